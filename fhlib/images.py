@@ -1,0 +1,89 @@
+"""What counts as an image, checked once at the library's public edge."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[Any]
+Seed = int | np.random.Generator
+
+GREY = 1 / 255
+"""One grey level of an 8-bit image, in the library's 0–1 units."""
+
+
+def as_float(image: ArrayLike) -> Array:
+    """Return an image or stack as floats, scaling 8- and 16-bit integers to 0–1.
+
+    >>> as_float(np.array([[0, 255]], dtype=np.uint8))
+    array([[0., 1.]], dtype=float32)
+    """
+    array = np.asarray(image)
+    if array.ndim < 2 or 0 in array.shape[-2:]:
+        raise ValueError(
+            f"Expected an image (rows, columns) or a stack of them, got shape {array.shape}."
+        )
+    if array.dtype.kind == "f":
+        return array if array.itemsize >= 4 else array.astype(np.float32)
+    if array.dtype.kind == "u" and array.itemsize <= 2:
+        return array / np.float32(np.iinfo(array.dtype).max)
+    raise ValueError(
+        f"Cannot tell which value is white in an array of {array.dtype}. "
+        "Pass uint8, uint16, or floats in 0–1 (divide 0–255 values by 255)."
+    )
+
+
+def as_image(image: ArrayLike, *, shape: tuple[int, ...] | None = None) -> Array:
+    """Return a grey image or stack as float32, or say what is wrong with it.
+
+    Values may stray into −1…2, because noise and unclipped stages overshoot.
+    """
+    array = as_float(image).astype(np.float32, copy=False)
+    if shape is not None and array.shape[-2:] != shape:
+        raise ValueError(
+            f"Expected {shape[0]} rows and {shape[1]} columns, or a stack (n, {shape[0]}, "
+            f"{shape[1]}), got shape {array.shape}. Pass grey, aligned faces, rows first; "
+            "fhlib.downsample makes small ones from large ones."
+        )
+    darkest, brightest = array.min(initial=0), array.max(initial=0)
+    if not np.isfinite(darkest + brightest):
+        raise ValueError("The image holds NaN or infinity. Replace them, e.g. with np.nan_to_num.")
+    if darkest < -1 or brightest > 2:
+        raise ValueError(
+            f"Expected floats in 0–1, got {array.min():.4g} to {array.max():.4g}. "
+            "Divide 0–255 values by 255, or clip an overshoot with np.clip(image, 0, 1)."
+        )
+    return array
+
+
+def as_bytes(image: Array) -> Array:
+    """Clip to 0–1 and round to 8 bits, unless that is what it already is."""
+    return image if image.dtype == np.uint8 else (np.clip(image, 0, 1) * 255 + 0.5).astype(np.uint8)
+
+
+def flatten(images: Array) -> Array:
+    """Read each image as one long vector."""
+    return images.reshape(*images.shape[:-2], images.shape[-2] * images.shape[-1])
+
+
+def each(function: Callable[[Array], Array], images: Array) -> Array:
+    """Apply a function of one image to an image, or to every image of a stack."""
+    if images.ndim == 2:
+        return function(images)
+    stack = images.reshape(-1, *images.shape[-2:])
+    if len(stack) == 0:
+        raise ValueError(f"The stack holds no images: its shape is {images.shape}.")
+    first = function(stack[0])
+    results = np.empty((len(stack), *first.shape), first.dtype)
+    results[0] = first
+    for index in range(1, len(stack)):
+        results[index] = function(stack[index])
+    return results.reshape(*images.shape[:-2], *first.shape)
+
+
+def require_count(name: str, value: int, least: int, most: float = np.inf, why: str = "") -> None:
+    """Refuse a setting that is not a whole number in its range."""
+    if not isinstance(value, int | np.integer) or not least <= value <= most:
+        span = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
+        raise ValueError(f"{name} must be a whole number {span}, got {value!r}. {why}".strip())

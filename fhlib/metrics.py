@@ -1,0 +1,71 @@
+"""How close a result is to the truth. Every measure gives one value an image."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from skimage.metrics import structural_similarity
+
+from .images import Array, as_image
+from .resample import blur
+
+
+def _pair(truth: ArrayLike, result: ArrayLike) -> tuple[Array, Array]:
+    truth, result = as_image(truth), as_image(result)
+    if truth.shape != result.shape:
+        raise ValueError(
+            f"The truth has shape {truth.shape} and the result {result.shape}. "
+            "Compare images of one size, in stacks of one length."
+        )
+    return truth, result
+
+
+def psnr(truth: ArrayLike, result: ArrayLike) -> Array:
+    """Peak signal-to-noise ratio in decibels. Higher is closer; identical is infinite.
+
+    >>> round(float(psnr(np.zeros((4, 4)), np.full((4, 4), 0.1))), 3)
+    20.0
+    """
+    truth, result = _pair(truth, result)
+    with np.errstate(divide="ignore"):
+        return -10 * np.log10(np.mean((truth - result) ** 2, axis=(-2, -1), dtype=np.float64))
+
+
+def ssim(truth: ArrayLike, result: ArrayLike) -> Array:
+    """Structural similarity with a Gaussian window of σ = 1.5. Identical is 1."""
+
+    def one(a: Array, b: Array) -> float:
+        return structural_similarity(
+            a, b, data_range=1, gaussian_weights=True, use_sample_covariance=False
+        )
+
+    return np.vectorize(one, otypes=[float], signature="(r,c),(r,c)->()")(*_pair(truth, result))[()]
+
+
+def detail(truth: ArrayLike, result: ArrayLike) -> Array:
+    """High-band energy of the result over the truth's: below 1 is too smooth, above 1 noisy.
+
+    The high band is what a Gaussian blur of σ = 1 removes. The measure says how much
+    detail there is, not whether it is the right detail.
+    """
+    true, found = (np.sum((x - blur(x, 1)) ** 2, axis=(-2, -1)) for x in _pair(truth, result))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return found.astype(np.float64) / true
+
+
+def mean_interval(values: ArrayLike, people: ArrayLike) -> tuple[float, float]:
+    """Return the mean over people, and the half-width of its 95% Student interval.
+
+    Photos of one person are not independent, so each person counts once. The half-width is
+    NaN for one person.
+
+    >>> mean, margin = mean_interval([1.0, 1.0, 2.0, 3.0], ["a", "a", "b", "c"])
+    >>> mean, round(margin, 2)
+    (2.0, 2.48)
+    """
+    _, person = np.unique(people, return_inverse=True)
+    means = np.bincount(person, weights=np.asarray(values)) / np.bincount(person)
+    count = len(means)
+    if count < 2:
+        return float(means[0]), np.nan
+    margin = special.stdtrit(count - 1, 0.975) * means.std(ddof=1) / np.sqrt(count)
+    return float(means.mean()), float(margin)

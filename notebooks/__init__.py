@@ -1,0 +1,1 @@
+"""The course. ``fhlib lab`` copies these notebooks into a folder of your own."""
