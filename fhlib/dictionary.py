@@ -1,0 +1,55 @@
+"""Condensing training blocks into a small dictionary (Zhang and Cham, §5)."""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+
+from .images import Array, Seed, require_count
+from .search import Index
+
+MAX_SIZE = 1000
+"""Affinity propagation takes quadratic time and memory, so the size has a limit."""
+
+
+def exemplars(points: Array, size: int, *, rng: Seed = 0) -> Array:
+    """Pick about ``size`` of the points to stand for them all, by affinity propagation.
+
+    That algorithm takes a price for each exemplar instead of a number of them, so the price
+    is adjusted over a few runs. The result has between 1 and 1.2 times ``size`` if they succeed.
+    """
+    from sklearn.cluster import affinity_propagation  # Slow to import, and only fits need it.
+    from sklearn.exceptions import ConvergenceWarning
+
+    seed = int(np.random.default_rng(rng).integers(2**31))
+    similarity = -Index.of(points).distances(points)
+    price = 2 * np.quantile(-np.partition(similarity, -2)[:, -2], 1 - size / len(points))
+    for _ in range(4):
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            chosen, _ = affinity_propagation(
+                similarity, preference=-price, damping=0.7, max_iter=100, random_state=seed
+            )
+        if size <= len(chosen) <= 1.2 * size:
+            break
+        price *= (max(len(chosen), 1) / (1.1 * size)) ** 1.7
+    return points[chosen] if len(chosen) else points[:size]
+
+
+def condense(low: Array, high: Array, size: int, *, rng: Seed = 0) -> tuple[Array, Array]:
+    """Replace (n, d) pairs of blocks by at most ``size`` pairs, each the mean of a cluster.
+
+    The paper keeps the exemplars themselves. Their sharp halves are too noisy to gain
+    anything over the spline, and the means are not.
+    """
+    require_count("size", size, 1, MAX_SIZE, "size=None keeps every block.")
+    if len(low) <= size:
+        return low, high
+    rng = np.random.default_rng(rng)
+    sample = np.unique(rng.choice(low, min(len(low), max(4 * size, 400)), replace=False), axis=0)
+    index = Index.of(sample if len(sample) <= size else exemplars(sample, size, rng=rng))
+    parts = np.array_split(low, len(low) // 2000 + 1)
+    cluster = np.concatenate([index.distances(part).argmin(axis=1) for part in parts])
+    counts = np.bincount(cluster)
+    kept = np.argsort(-counts, kind="stable")[: min(size, np.count_nonzero(counts))]
+    averaging = sparse.csr_array((1 / counts[cluster], (cluster, np.arange(len(low)))))[kept]
+    return (averaging @ low).astype(np.float32), (averaging @ high).astype(np.float32)

@@ -1,0 +1,84 @@
+"""The 8 × 8 block DCT, and the lapped filters around it (Zhang and Cham, §3.1)."""
+
+import numpy as np
+from scipy import fft, linalg
+
+from .images import Array, flatten
+from .resample import low_shape
+
+BLOCK = 8
+DCT = fft.dct(np.eye(BLOCK), norm="ortho", axis=0)
+"""The orthonormal DCT-II: each row is a cosine."""
+
+ZIGZAG = np.array(
+    sorted(np.ndindex(BLOCK, BLOCK), key=lambda at: (sum(at), at[1 - sum(at) % 2]))
+) @ [BLOCK, 1]
+"""The flat index of each coefficient, from coarse to fine, in JPEG's order."""
+
+PATTERNS = np.kron(DCT, DCT)[ZIGZAG].astype(np.float32)
+"""The 64 basis blocks in that order, one flattened block to a row."""
+
+
+def to_blocks(image: Array) -> Array:
+    """Cut an image or stack into flattened blocks: (..., rows / 8, cols / 8, 64)."""
+    rows, cols = low_shape(image.shape, BLOCK)
+    return flatten(image.reshape(*image.shape[:-2], rows, BLOCK, cols, BLOCK).swapaxes(-3, -2))
+
+
+def from_blocks(blocks: Array) -> Array:
+    """Undo :func:`to_blocks`."""
+    *stack, rows, cols, _ = blocks.shape
+    tiles = blocks.reshape(*stack, rows, cols, BLOCK, BLOCK).swapaxes(-3, -2)
+    return tiles.reshape(*stack, rows * BLOCK, cols * BLOCK)
+
+
+def block_dct(image: Array) -> Array:
+    """Return each block's 64 coefficients in zig-zag order. The first is DC, the rest AC.
+
+    >>> block_dct(np.ones((8, 16)))[..., 0].round(3)
+    array([[8., 8.]])
+    """
+    return to_blocks(image) @ PATTERNS.T
+
+
+def inverse_block_dct(coefficients: Array) -> Array:
+    """Rebuild an image from its leading coefficients. Those left out count as zero."""
+    return from_blocks(coefficients @ PATTERNS[: coefficients.shape[-1]])
+
+
+def prefilter_matrix(stretch: float = 1.5) -> Array:
+    """Return P, Tran's time-domain lapped transform, for the 8 pixels astride a boundary.
+
+    It keeps the part that is symmetric about the boundary and remixes the antisymmetric
+    part, whose smoothest component grows by ``stretch``.
+    """
+    same = np.eye(BLOCK // 2)
+    flip = same[::-1]
+    dct2, dct4 = (fft.dct(same, type=kind, norm="ortho", axis=0) for kind in (2, 4))
+    remix = flip @ dct2.T @ np.diag([stretch, 1, 1, 1]) @ dct4 @ flip
+    butterfly = np.block([[same, flip], [flip, -same]])
+    return butterfly @ linalg.block_diag(same, remix) @ butterfly / 2
+
+
+def _across_boundaries(image: Array, matrix: Array) -> Array:
+    low_shape(image.shape, BLOCK)
+    for _ in range(2):  # Along the rows, then along the columns.
+        image = image.copy()
+        inner = image[..., BLOCK // 2 : -BLOCK // 2]
+        inner[...] = (inner.reshape(-1, BLOCK) @ matrix.T.astype(image.dtype)).reshape(inner.shape)
+        image = image.swapaxes(-1, -2)
+    return image
+
+
+_PREFILTER = prefilter_matrix()
+_POSTFILTER = np.linalg.inv(_PREFILTER)
+
+
+def prefilter(image: Array) -> Array:
+    """Apply P across every inner block boundary, which makes each block flatter."""
+    return _across_boundaries(image, _PREFILTER)
+
+
+def postfilter(image: Array) -> Array:
+    """Undo :func:`prefilter`, which smooths over the boundaries."""
+    return _across_boundaries(image, _POSTFILTER)
