@@ -1,0 +1,120 @@
+"""The face sets that are too large to embed: where they come from, and fetching them."""
+
+import csv
+import hashlib
+import logging
+import os
+import tarfile
+import tempfile
+import zlib
+from pathlib import Path
+
+import pooch
+import requests
+
+from .progress import progress
+from .storage import DATA, home, replacing
+
+TERMS = {
+    "congress": "Congress: 879 official portraits (41 MB), in the public domain according to "
+    "the unitedstates/images project. Most show older white men.",
+    "london": "London: 102 consenting adults (37 MB), for testing only. Face Research Lab "
+    "London Set, DeBruine and Jones, 2017, under CC BY 4.0: credit them.",
+}
+CONGRESS = "Hainish/congress-images-225x275/archive/20531e981f99cd8fd42023d3e71000582f2e04c2.tar.gz"
+LONDON = "debruine/webmorphR.stim/raw/fa8b78fda2d659bb74ce62fcd99c4407551d2a77/"
+LONDON_INFO = "data-raw/london_info.csv"
+LONDON_INFO_SHA256 = "3cde9e7471b4bb895a78b351eec868298008d61cfe545900b1f7e37a97ed935b"
+
+
+def manifest(name: str) -> list[dict[str, str]]:
+    """Return the file, person, split and landmarks of each photo of a named set."""
+    with (DATA / "manifests" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def checksums(name: str) -> dict[str, str]:
+    """Return the SHA-256 of every file of a downloadable set."""
+    photos = {row["file"]: row["sha256"] for row in manifest(name)}
+    return photos | ({LONDON_INFO: LONDON_INFO_SHA256} if name == "london" else {})
+
+
+def folder_of(name: str) -> Path:
+    """Return the folder of a named set, whether or not it has been downloaded."""
+    return DATA / "orl" if name == "orl" else home() / "faces" / name
+
+
+def is_downloaded(name: str) -> bool:
+    """Tell whether a set is whole. A file gets its name only once its checksum is right."""
+    folder = folder_of(name)
+    return name == "orl" or all((folder / file).is_file() for file in checksums(name))
+
+
+def download(name: str) -> Path:
+    """Fetch the files of ``congress`` or ``london`` that are absent or damaged.
+
+    Raises
+    ------
+    OSError
+        If a transfer fails or a checksum is wrong. The good files are kept.
+    """
+    if name not in TERMS:
+        raise ValueError(f"Cannot download {name!r}. Choose from: {', '.join(TERMS)}.")
+    folder, wanted = folder_of(name), {}
+    for file, checksum in checksums(name).items():
+        if not (folder / file).is_file() or pooch.file_hash(str(folder / file)) != checksum:
+            (folder / file).unlink(missing_ok=True)
+            wanted[file] = checksum
+    if not wanted:
+        return folder
+    site = (os.environ.get("FHLIB_MIRROR") or "https://github.com").rstrip("/")
+    pooch.get_logger().setLevel(logging.WARNING)
+    again = f"The good files are kept; run `fhlib download {name}` to go on."
+    try:
+        fetch = _fetch_congress if name == "congress" else _fetch_london
+        fetch(site, folder, wanted)
+    except requests.HTTPError as error:
+        busy = error.response is not None and error.response.status_code == 429
+        advice = "Wait a few minutes." if busy else "FHLIB_MIRROR can name another source."
+        raise OSError(f"The server refused: {error}. {advice} {again}") from error
+    except requests.exceptions.ChunkedEncodingError as error:
+        raise OSError(f"The connection to {site} was cut. {again}") from error
+    except requests.RequestException as error:
+        raise OSError(
+            f"Cannot reach {site}. Check the network and FHLIB_MIRROR. {again}"
+        ) from error
+    except (tarfile.TarError, EOFError, zlib.error) as error:
+        raise OSError(f"The archive from {site} is cut short or damaged. {again}") from error
+    if bad := [file for file in wanted if not (folder / file).is_file()]:
+        raise OSError(
+            f"{len(bad)} files, such as {bad[0]}, are absent or have a wrong checksum. {again}"
+        )
+    return folder
+
+
+def _keep(data: bytes, checksum: str, path: Path) -> None:
+    if hashlib.sha256(data).hexdigest() == checksum:
+        with replacing(path) as scratch:
+            scratch.write_bytes(data)
+
+
+def _get(url: str, folder: str, *, bar: bool = False) -> Path:
+    return Path(pooch.retrieve(url, known_hash=None, path=folder, progressbar=bar))
+
+
+def _fetch_london(site: str, folder: Path, wanted: dict[str, str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        for file, checksum in progress("London", wanted.items()):
+            _keep(_get(f"{site}/{LONDON}{file}", scratch).read_bytes(), checksum, folder / file)
+
+
+def _fetch_congress(site: str, folder: Path, wanted: dict[str, str]) -> None:
+    # GitHub may repack the archive, so its members are checked instead of the archive itself.
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        tarfile.open(_get(f"{site}/{CONGRESS}", scratch, bar=True)) as archive,
+    ):
+        for member in archive:
+            file = member.name.partition("/")[2]
+            if file in wanted and member.isfile() and (content := archive.extractfile(member)):
+                _keep(content.read(), wanted[file], folder / file)

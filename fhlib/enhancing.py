@@ -1,0 +1,151 @@
+"""Putting hallucinated detail back into a photo enlarged four times.
+
+Brightness is hallucinated; colour and transparency are interpolated. The photo itself is
+never warped, because each warp blurs: only the added detail is carried back to it.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from .finding import Face, find_faces
+from .geometry import (
+    LOW_SHAPE,
+    LOW_TEMPLATE,
+    TEMPLATE,
+    affine_between,
+    corners,
+    rescale,
+    transform,
+    warp,
+)
+from .images import Array, as_bytes, as_float
+from .methods import Model, fit
+from .network import Network, template_coordinates
+from .photos import as_photo, brightness
+from .resample import back_project, bicubic, downsample
+from .threads import one_thread
+
+SCALE = 4
+MAX_ENLARGED = 4_000_000
+"""The most pixels that are enlarged in one piece."""
+Window = tuple[slice, slice]
+
+
+def window_of(face: Face, shape: tuple[int, ...]) -> Window:
+    """Return the rows and columns of a photo that a face's template covers."""
+    points = transform(affine_between(LOW_TEMPLATE, face.landmarks), corners(LOW_SHAPE))
+    size = np.array(shape[1::-1])
+    start = np.clip(np.floor(points.min(axis=0)), 0, size - 1).astype(int)
+    stop = np.clip(np.ceil(points.max(axis=0)) + 1, start + 1, size).astype(int)
+    return slice(start[1], stop[1]), slice(start[0], stop[0])
+
+
+def _feather(shape: tuple[int, ...], landmarks: Array) -> Array:
+    """Return 1 on the face, falling smoothly to 0 on an ellipse just inside the template."""
+    radius = np.linalg.norm(
+        (template_coordinates(shape, landmarks) - [11.5, 16]) / [11, 14.5], axis=-1
+    )
+    ramp = np.clip((1 - radius) / 0.2, 0, 1).astype(np.float32)
+    return ramp**2 * (3 - 2 * ramp)
+
+
+def added_detail(model: Model, grey: Array, landmarks: Array) -> Array:
+    """Return what a model adds to the bicubic enlargement of a grey picture of one face."""
+    if model.low_shape not in (None, LOW_SHAPE):
+        raise ValueError(f"Photos need a model fitted at scale 4 on 96×128 faces, not {model}.")
+    if isinstance(model.algorithm, Network):
+        return model.algorithm.added_detail(grey, landmarks)
+    plain = bicubic(grey)
+    if model.low_shape is None:
+        return model.algorithm(grey) - plain
+    # The papers' methods work on the template, so go there and bring the detail back.
+    low = warp(grey, affine_between(LOW_TEMPLATE, landmarks), LOW_SHAPE)
+    aligned = model.hallucinate(low) - bicubic(low).clip(0, 1)
+    detail = warp(aligned, affine_between(rescale(landmarks, SCALE), TEMPLATE), plain.shape)
+    # Wherever the photo's own pixels can judge, they overrule the model.
+    return detail + back_project(grey - downsample(plain + detail), rounds=2)
+
+
+@dataclass(frozen=True, repr=False)
+class Enhancement:
+    """A photo, and the detail to add to each of its faces. Any part can then be enlarged."""
+
+    picture: Image.Image
+    patches: list[tuple[Window, Array]]
+
+    @classmethod
+    def of(cls, photo: ArrayLike, faces: Iterable[Face], model: Model) -> Self:
+        """Hallucinate the faces whose status is ``enhanced``."""
+        photo = as_photo(photo)
+        claimed, found = np.zeros(photo.shape[:2], np.float32), []
+        for face in faces:
+            if face.status == "enhanced":
+                window = window_of(face, photo.shape)
+                grey = brightness(photo[window])
+                landmarks = face.landmarks - [window[1].start, window[0].start]
+                weight = _feather(grey.shape, landmarks)
+                claimed[window] += weight
+                with one_thread():
+                    found.append((window, weight, added_detail(model, grey, landmarks)))
+        patches = [  # Where faces touch, they share the pixel.
+            (window, detail * bicubic(weight / np.maximum(claimed[window], 1)).clip(0, 1))
+            for window, weight, detail in found
+        ]
+        return cls(Image.fromarray(as_bytes(photo)), patches)
+
+    def enlarge(self, window: Window | None = None, *, plain: bool = False) -> Array:
+        """Return a window, by default the whole photo, as uint8. ``plain`` adds no detail."""
+        rows, cols = window or (slice(0, self.picture.height), slice(0, self.picture.width))
+        size = (SCALE * (cols.stop - cols.start), SCALE * (rows.stop - rows.start))
+        box = (cols.start, rows.start, cols.stop, rows.stop)
+        large = np.array(self.picture.resize(size, Image.Resampling.BICUBIC, box))
+        colour = np.atleast_3d(large)[..., : 3 if self.picture.mode.startswith("RGB") else 1]
+        for (face_rows, face_cols), detail in [] if plain else self.patches:
+            (into_y, from_y), (into_x, from_x) = _shared(rows, face_rows), _shared(cols, face_cols)
+            # The same amount on red, green and blue changes luma and leaves chroma alone.
+            part = colour[into_y, into_x]
+            if part.size:
+                part[...] = as_bytes(as_float(part) + detail[from_y, from_x, None])
+        return large
+
+
+def _shared(one: slice, other: slice) -> tuple[slice, slice]:
+    """Return where two spans overlap, enlarged, as counted from the start of each."""
+    start = max(one.start, other.start)
+    stop = max(min(one.stop, other.stop), start)
+    first, second = (
+        slice(SCALE * (start - s.start), SCALE * (stop - s.start)) for s in (one, other)
+    )
+    return first, second
+
+
+def enhance(
+    photo: ArrayLike, faces: Iterable[Face] | None = None, model: Model | None = None
+) -> Array:
+    """Enlarge a photo of up to 4 megapixels four times, hallucinating its small faces.
+
+    Parameters
+    ----------
+    faces
+        By default, those that :func:`find_faces` finds.
+    model
+        By default, ``fit("network")``.
+
+    Examples
+    --------
+    >>> from skimage.data import astronaut
+    >>> enhance(astronaut()[:200:4, 100:340:4]).shape
+    (200, 240, 3)
+    """
+    photo = as_photo(photo)
+    if photo.shape[0] * photo.shape[1] > MAX_ENLARGED:
+        raise ValueError(
+            "The photo is over 4 megapixels. Crop it, or use `fhlib enhance` for its faces."
+        )
+    faces = find_faces(photo) if faces is None else faces
+    return as_float(Enhancement.of(photo, faces, model or fit("network")).enlarge())

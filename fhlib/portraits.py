@@ -1,0 +1,28 @@
+"""One photo of a face set, before it is cropped."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from .geometry import align
+from .images import Array, as_bytes
+from .photos import brightness, read_photo
+
+LANDMARK_COLUMNS = [
+    f"{part}_{axis}" for part in ("left_eye", "right_eye", "mouth") for axis in "xy"
+]
+
+
+@dataclass(frozen=True)
+class Portrait:
+    path: Path
+    person: str
+    landmarks: Array  # (3, 2), in the upright photo's pixels
+    is_test: bool
+
+    def grey(self) -> Array:
+        """Read the whole photo as 8-bit grey."""
+        return as_bytes(brightness(read_photo(self.path)))
+
+    def crop(self) -> Array:
+        """Read the aligned 96×128 face."""
+        return align(self.grey(), self.landmarks)
