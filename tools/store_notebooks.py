@@ -1,0 +1,39 @@
+"""Run chapters on ORL and save them with their outputs, as they are kept in git."""
+
+import argparse
+import os
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from fhlib import course
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def store(path: Path) -> None:
+    notebook = course.read(path)
+    client = NotebookClient(
+        notebook, kernel_name="python3", record_timing=False, store_widget_state=False
+    )
+    client.coalesce_streams = True
+    client.execute()
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET, None)  # Without a kernel, the PNG shows instead.
+    notebook.metadata = {
+        "fhlib": {"chapter": path.name, "edition": course.edition(notebook)},
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python", "pygments_lexer": "ipython3"},
+    }
+    nbformat.write(nbformat.from_dict(notebook), path)
+    print(f"{path.name}: {path.stat().st_size // 1000} KB")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("notebooks", type=Path, nargs="*", default=course.chapters())
+    os.environ |= {"FHLIB_FACES": "orl", "TQDM_DISABLE": "1"}
+    for chapter in parser.parse_args().notebooks:
+        store(chapter)
