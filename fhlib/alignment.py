@@ -102,10 +102,10 @@ class Aligner:
         cls,
         low: Array,
         *,
-        rank: int = 20,
+        rank: int = 10,
         metric: str = "ppca",
         stiffness: float = 3000,
-        tether: float = 30,
+        tether: float = 8,
     ) -> Self:
         """Learn from a stack of aligned 24×32 faces.
 

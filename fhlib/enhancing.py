@@ -19,6 +19,7 @@ from .geometry import (
     TEMPLATE,
     affine_between,
     corners,
+    mirror,
     rescale,
     transform,
     warp,
@@ -59,7 +60,9 @@ def added_detail(model: Model, grey: Array, landmarks: Array) -> Array:
     if model.low_shape not in (None, LOW_SHAPE):
         raise ValueError(f"Photos need a model fitted at scale 4 on 96×128 faces, not {model}.")
     if isinstance(model.algorithm, Network):
-        return model.algorithm.added_detail(grey, landmarks)
+        # The mirror image gives a second opinion, and the two err in different places.
+        mirrored = model.algorithm.added_detail(grey[:, ::-1], mirror(landmarks, grey.shape[1]))
+        return (model.algorithm.added_detail(grey, landmarks) + mirrored[:, ::-1]) / 2
     plain = bicubic(grey)
     if model.low_shape is None:
         return model.algorithm(grey) - plain

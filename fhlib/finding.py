@@ -14,9 +14,11 @@ from .faces import load_faces
 from .geometry import as_landmarks, eye_distance
 from .images import Array, Seed
 from .photos import brightness
+from .polishing import Polisher
 from .resample import downsample
-from .storage import cached
+from .storage import DATA, cached
 
+POLISHER = DATA / "polisher.npz"
 EYES_APART = (5, 24)
 """Faces are enhanced when their eyes are this many pixels apart, to the nearest pixel."""
 
@@ -54,6 +56,17 @@ def _fit_aligner() -> Aligner:
 def default_aligner() -> Aligner:
     """Return the aligner that :func:`find_faces` uses. It learns from ORL's training people."""
     return cached(_fit_aligner)
+
+
+@cache
+def _polisher() -> Polisher:
+    with np.load(POLISHER) as stored:
+        return Polisher(**stored)
+
+
+def locate(grey: Array, guess: Array, *, rng: Seed = 0) -> Array:
+    """Turn rough landmarks into exact ones: align, then polish."""
+    return _polisher()(grey, default_aligner()(grey, guess, rng=rng))
 
 
 def _from_user(grey: Array, box: Sequence[float]) -> Array:
@@ -95,7 +108,7 @@ def find_faces(
     found = [box for box in detect(grey, smallest=smallest) if not overlaps(box, given).any()]
     faces = [
         Face(
-            default_aligner()(grey, [x, y] + side * IN_BOX, rng=rng),
+            locate(grey, [x, y] + side * IN_BOX, rng=rng),
             (x + 0.5 - side / 2, y + 0.5 - side / 2, side, side),
         )
         for x, y, side in [*given, *found]

@@ -38,6 +38,11 @@ def eye_distance(landmarks: Array) -> Array:
     return np.linalg.norm(landmarks[..., 1, :] - landmarks[..., 0, :], axis=-1)
 
 
+def mirror(landmarks: Array, width: int) -> Array:
+    """Return the landmarks of an image's mirror image, in which the eyes change places."""
+    return (landmarks * [-1, 1] + [width - 1, 0])[[1, 0, 2]]
+
+
 def as_landmarks(landmarks: ArrayLike) -> Array:
     """Return (3, 2) landmarks, or say why they cannot be a face's."""
     points = np.asarray(landmarks, dtype=float)

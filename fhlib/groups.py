@@ -32,13 +32,10 @@ def london_groups(people: Array) -> dict[str, Array]:
     return {name: members for name, members in groups.items() if members.sum() >= SMALLEST_GROUP}
 
 
-def drift(truth: Array, plain: Array, result: Array, mean: Array) -> Array:
-    """Return how far a result moved from ``plain`` along the way from the truth to ``mean``.
-
-    0 is no movement, and 1 the whole distance between the true face and the mean face.
-    """
+def drift(truth: Array, result: Array, mean: Array) -> Array:
+    """Return how far a result lies along the line from the true face (0) to the mean face (1)."""
     towards = flatten(mean - truth)
-    return np.sum(flatten(result - plain) * towards, axis=-1) / np.sum(towards**2, axis=-1)
+    return np.sum(flatten(result - truth) * towards, axis=-1) / np.sum(towards**2, axis=-1)
 
 
 def group_scores(model: Model, mean: Array | None) -> list[dict[str, Any]]:
@@ -48,10 +45,8 @@ def group_scores(model: Model, mean: Array | None) -> list[dict[str, Any]]:
     plain, result = fit("bicubic").hallucinate(low), model.hallucinate(low)
     measures = {"psnr": psnr(truth, result), "gain": psnr(truth, result) - psnr(truth, plain)}
     if mean is not None:
-        # Back-projection is the neutral reference: it keeps the input, and has no mean to favour.
-        measures["drift"] = 100 * drift(
-            truth, fit("back-projection").hallucinate(low), result, mean
-        )
+        measures["drift"] = 100 * drift(truth, result, mean)
+        measures["bicubic_drift"] = 100 * drift(truth, plain, mean)
     return [
         {
             "method": model.method,

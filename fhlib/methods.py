@@ -196,8 +196,8 @@ def fit(method: str, faces: FaceSet | ArrayLike | None = None, **settings: Any) 
 
     Examples
     --------
-    >>> fit("back-projection", rounds=3).hallucinate(np.zeros((2, 32, 24))).shape
-    (2, 128, 96)
+    >>> fit("back-projection", rounds=3).hallucinate([[0.2, 0.4]]).shape
+    (4, 8)
     """
     if method not in METHODS:
         raise ValueError(f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}.")

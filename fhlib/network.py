@@ -13,6 +13,13 @@ from .geometry import LOW_TEMPLATE, affine_between, pixel_grid, transform
 from .images import Array, each
 from .resample import bicubic
 
+TRUST = 0.6
+"""The position map's strength when the landmarks were estimated from the small pixels.
+
+An aligned crop gets the map at full strength. The network learns what the difference means:
+it commits to an eyelid's place only where that place is known.
+"""
+
 
 def convolve(features: Array, kernel: Array, bias: Array) -> Array:
     """Filter (rows, cols, inputs) with a (size, size, inputs, outputs) kernel, padding with 0."""
@@ -65,7 +72,7 @@ class Network:
         """
         place = self.position_map
         if landmarks is not None:
-            place = sample_map(place, template_coordinates(low.shape, landmarks))
+            place = TRUST * sample_map(place, template_coordinates(low.shape, landmarks))
         standard, contrast = standardise(low)
         features = convolve(standard[..., None], self.first, self.first_bias) + place
         for kernels, biases in zip(self.blocks, self.block_biases):

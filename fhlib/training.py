@@ -32,7 +32,9 @@ class Trainable(nn.Module):
             for parameter in self.last.parameters():
                 parameter.mul_(0.05)
 
-    def forward(self, low: Array, landmarks: Array | None) -> Tensor:
+    def forward(
+        self, low: Array, landmarks: Array | None = None, trust: Array | None = None
+    ) -> Tensor:
         """Predict what bicubic lacks, for a stack of small pictures."""
         place: Tensor = self.position_map
         if landmarks is not None:
@@ -41,6 +43,8 @@ class Trainable(nn.Module):
             place = functional.grid_sample(
                 place.expand(len(low), -1, -1, -1), grid, align_corners=True
             )
+        if trust is not None:
+            place = place * torch.from_numpy(trust).float()[:, None, None, None]
         standard, contrast = map(torch.from_numpy, standardise(low))
         features = self.first(standard[:, None])
         features = (features + place.to(features.dtype)).contiguous(
@@ -71,7 +75,7 @@ class Trainable(nn.Module):
 
 def train(
     model: Trainable,
-    batches: Iterator[Batch] | Iterator[tuple[Array, Array, None]],
+    batches: Iterator[Batch],
     *,
     steps: int,
     rate: float = 2e-3,
@@ -91,9 +95,9 @@ def train(
         optimiser, lambda step: min((step + 1) / (1 + steps / 50), 1 - step / steps)
     )
     for _ in range(steps):
-        low, high, landmarks = next(batches)
+        low, high, *whereabouts = next(batches)
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-            predicted = model(low, landmarks)
+            predicted = model(low, *whereabouts)
         error = predicted - torch.from_numpy(high - bicubic(low))
         loss = (error.square().mean(dim=(1, 2)) + 1e-6).log10().mean()
         optimiser.zero_grad()

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from PIL import Image
 
-from .geometry import SHAPE, TEMPLATE, affine_between, eye_distance, move, rescale, warp
+from .geometry import SHAPE, TEMPLATE, affine_between, eye_distance, mirror, move, rescale, warp
 from .images import Array, as_bytes, as_float
+from .network import TRUST
 from .resample import blur, downsample
 
-Batch = tuple[Array, Array, Array]
-"""Small faces, large faces, and landmarks in the small faces' pixels."""
+Batch = tuple[Array, ...]
+"""Small faces and large faces; then, unless they are aligned, landmarks and the trust in them."""
 
 SLACK = 4  # A view has this many spare pixels on each side, so it can be cut at every phase.
 
@@ -38,7 +39,9 @@ def degrade(
     return as_float(low)
 
 
-def _view(photo: Array, landmarks: Array, aligned: bool, rng: np.random.Generator) -> Batch:
+def _view(
+    photo: Array, landmarks: Array, aligned: bool, rng: np.random.Generator
+) -> tuple[Array, Array, bool]:
     if aligned:
         target = move(TEMPLATE, rng.normal(0, 0.5, 2), rng.normal(0, 0.03), rng.normal(1, 0.04))
     else:
@@ -48,31 +51,27 @@ def _view(photo: Array, landmarks: Array, aligned: bool, rng: np.random.Generato
         target = move(landmarks, shift, rng.normal(0, 0.15), eyes / eye_distance(landmarks))
     shape = (SHAPE[0] + 2 * SLACK, SHAPE[1] + 2 * SLACK)
     view = warp(photo, affine_between(target + SLACK, landmarks), shape)
-    return as_bytes(view), target + SLACK, np.array(aligned)
+    return as_bytes(view), target + SLACK, aligned
 
 
-def _pair(view: Array, target: Array, aligned: Array, rng: np.random.Generator) -> Batch:
+def _pair(view: Array, target: Array, aligned: bool, rng: np.random.Generator) -> Batch:
     left, top = SLACK + rng.integers(-2, 3, 2) if aligned else rng.integers(0, 2 * SLACK + 1, 2)
-    high, target = (
-        as_float(view[top : top + SHAPE[0], left : left + SHAPE[1]]),
-        target - [left, top],
-    )
+    high = as_float(view[top : top + SHAPE[0], left : left + SHAPE[1]])
+    target = target - [left, top]
     if rng.random() < 0.5:
-        high, target = high[:, ::-1], (target * [-1, 1] + [SHAPE[1] - 1, 0])[[1, 0, 2]]
+        high, target = high[:, ::-1], mirror(target, SHAPE[1])
     high = high ** np.float32(np.exp(rng.normal(0, 0.25))) * np.float32(rng.uniform(0.7, 1))
     landmarks = rescale(target, 1 / 4)
-    if aligned:
-        return downsample(high), high, landmarks
-    spoil = rng.random(3) < [0.15, 0.25, 0.35]
+    spoil = rng.random(3) < ([0.04, 0.08, 0.08] if aligned else [0.1, 0.12, 0.6])
     low = degrade(
         high,
         softness=spoil[0] * rng.uniform(0, 2.5),
         noise=spoil[1] * rng.uniform(0, 0.03),
-        quality=int(rng.integers(40, 96)) if spoil[2] else None,
+        quality=int(rng.triangular(35, 80, 96)) if spoil[2] else None,
         rng=rng,
     )
-    error = rng.uniform(0, 0.05) * eye_distance(landmarks)
-    return low, high, landmarks + rng.normal(0, error, (3, 2))
+    error = 0 if aligned else rng.uniform(0.01, 0.035) * eye_distance(landmarks)
+    return low, high, landmarks + rng.normal(0, error, (3, 2)), np.array(1 if aligned else TRUST)
 
 
 def batches(
@@ -80,13 +79,12 @@ def batches(
 ) -> Iterator[Batch]:
     """Yield batches for ever, from (grey photo, landmarks) pairs.
 
-    Each photo is resampled ``views`` times. Two views in five are nearly aligned and stay
-    clean. The others take any size and tilt, have inexact landmarks, and may be blurred,
-    noisy or compressed.
+    Each photo is resampled ``views`` times. One view in four is nearly aligned, and seldom
+    damaged. The others take any size and tilt, have inexact landmarks, and are often compressed,
+    noisy or blurred.
     """
     rng = np.random.default_rng(seed)
-    pool = [_view(*photo, index % 5 % 2 == 1, rng) for photo in photos for index in range(views)]
+    pool = [_view(*photo, index % 4 == 1, rng) for photo in photos for index in range(views)]
     while True:
         pairs = [_pair(*pool[int(i)], rng) for i in rng.integers(len(pool), size=size)]
-        low, high, landmarks = zip(*pairs)
-        yield np.stack(low), np.stack(high), np.stack(landmarks)
+        yield tuple(map(np.stack, zip(*pairs)))
