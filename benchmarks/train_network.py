@@ -9,6 +9,7 @@ import torch
 from tqdm import tqdm
 
 import fhlib
+from fhlib.threads import one_thread
 from fhlib.training import Trainable, train
 from fhlib.training_pairs import batches
 from fhlib.weights import save_network
@@ -50,4 +51,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    with one_thread():  # NumPy's idle threads would take time from PyTorch's.
+        main()

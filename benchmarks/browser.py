@@ -1,0 +1,97 @@
+"""Driving `fhlib lab` in Chromium, on loopback. The tests use this too."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Locator, Page, sync_playwright
+
+NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+CHROMIUM = os.environ.get("FHLIB_BROWSER") or next(filter(None, map(shutil.which, NAMES)), None)
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+PANEL = ".jp-NotebookPanel:not(.lm-mod-hidden)"
+
+
+@contextmanager
+def lab(folder: Path, *, height: int = 900) -> Iterator[tuple[Page, str]]:
+    """Start `fhlib lab` with settings of its own, and yield the page and its address."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    config, log = folder / "config", folder / "lab.log"
+    overrides = config / "lab" / "user-settings" / "@jupyterlab"
+    for name, text in {
+        "apputils-extension/notification": '{"fetchNews": "false", "checkForUpdates": false}',
+        "notebook-extension/tracker": '{"windowingMode": "none"}',
+    }.items():
+        (overrides / name).parent.mkdir(parents=True, exist_ok=True)
+        (overrides / f"{name}.jupyterlab-settings").write_text(text)
+    command = [
+        sys.executable,
+        "-m",
+        "fhlib",
+        "lab",
+        str(folder / "course"),
+        "--no-browser",
+        f"--port={port}",
+    ]
+    with log.open("wb") as output:
+        server = subprocess.Popen(
+            command,
+            stdout=output,
+            stderr=output,
+            env=os.environ | {"JUPYTER_CONFIG_DIR": str(config)},
+        )
+    try:
+        deadline = time.monotonic() + 120
+        while not (match := re.search(rb"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_bytes())):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(log.read_text(errors="replace"))
+            time.sleep(0.2)
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+            page = browser.new_page(viewport={"width": 1280, "height": height})
+            page.set_default_timeout(300_000)
+            page.goto(match[0].decode())
+            yield page, match[0].decode()
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+def run_all(page: Page) -> None:
+    """Choose Run All Cells, and wait for the last one."""
+    page.locator(f"{PANEL} .jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(f"{PANEL} .noUi-handle").first.wait_for()
+    page.wait_for_function(
+        f"![...document.querySelectorAll('{PANEL} .jp-InputPrompt')].some(p => p.textContent.includes('*'))"
+    )
+
+
+def widgets(page: Page) -> Locator:
+    """Locate the open notebook's live widgets."""
+    return page.locator(f"{PANEL} .widget-vbox:has(img.widget-image)")
+
+
+def drag(page: Page, slider: Locator, to: float, *, steps: int = 10) -> None:
+    """Hold a slider's handle and move it to a share of its track. The button stays down."""
+    slider.scroll_into_view_if_needed()
+    slider.locator(".noUi-handle").hover()
+    track = slider.locator(".noUi-base").bounding_box()
+    assert track is not None
+    page.mouse.down()
+    page.mouse.move(track["x"] + to * track["width"], track["y"] + track["height"] / 2, steps=steps)

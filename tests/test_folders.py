@@ -1,0 +1,110 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import fhlib
+from fhlib.landmark_table import REQUIRED, read_landmarks
+
+HEADER = ",".join(REQUIRED)
+ROW = "Zoë Müller.png,27.25,1052.1,61.5,51,44.5,88"
+POINTS = [[27.25, 1052.1], [61.5, 51], [44.5, 88]]
+
+
+@pytest.fixture
+def folder(tmp_path, orl):
+    """Three photos each of eight people, in subfolders, with a table beside the folder."""
+    rows = [HEADER]
+    for portrait in (p for n, p in enumerate(orl.portraits[:80]) if n % 10 < 3):
+        name = f"{portrait.person}/{portrait.path.name}"
+        (tmp_path / "faces" / portrait.person).mkdir(parents=True, exist_ok=True)
+        shutil.copy(portrait.path, tmp_path / "faces" / name)
+        rows.append(",".join([name, *map(str, portrait.landmarks.ravel())]))
+    (tmp_path / "landmarks.csv").write_text("\n".join(rows))
+    return tmp_path / "faces"
+
+
+def test_a_table_gives_the_same_crops_as_the_embedded_set(folder, orl):
+    shutil.copy(folder.parent / "landmarks.csv", folder)
+    faces = fhlib.load_faces(folder)
+    assert (len(faces.train), len(faces.test), faces.skipped) == (21, 3, {})
+    assert not set(faces.train_people) & set(faces.test_people)
+    embedded = {face.tobytes() for face in (*orl.train, *orl.test)}
+    assert all(face.tobytes() in embedded for face in (*faces.train, *faces.test))
+
+
+def test_without_a_table_faces_are_found_and_the_rest_reported(folder, orl, caplog):
+    Image.new("L", (90, 90)).save(folder / "blank.png")
+    (folder / "broken.jpg").write_bytes(b"")
+    Image.fromarray(np.hstack([p.grey() for p in orl.portraits[:2]])).save(folder / "pair.png")
+    faces = fhlib.load_faces(str(folder))
+    true = {p.path.name: p.landmarks for p in orl.portraits}
+    misses = [
+        np.linalg.norm(p.landmarks - true[p.path.name], axis=1).mean() for p in faces.portraits
+    ]
+    assert len(misses) >= 22 and np.median(misses) < 2
+    for name, why in {"blank.png": "no face", "broken.jpg": "empty", "pair.png": "2 faces"}.items():
+        assert why in faces.skipped[name] and name in caplog.text
+
+
+def test_changes_to_the_folder_are_noticed_and_explained(folder):
+    table = (folder.parent / "landmarks.csv").read_text().splitlines()
+    (folder / "landmarks.csv").write_text("\n".join(table))
+    assert fhlib.load_faces(folder).skipped == {}
+    (folder / "s01/s01_01.png").unlink()
+    Image.new("L", (30, 30)).save(folder / "s01/s01_02.png")
+    table[3] = "s01/s01_03.png,n/a,1,2,3,4,5"
+    table[4] = "s02/s02_01.png,60,50,30,50,45,85"
+    (folder / "landmarks.csv").write_text("\n".join(table[:-1]))
+    reasons = list(fhlib.load_faces(folder).skipped.values())
+    expected = ["no such photo", "outside the photo", "line 4: left_eye_x", "mirrored", "no row"]
+    assert len(reasons) == 5 and all(words in reason for words, reason in zip(expected, reasons))
+
+
+def test_an_empty_folder_and_an_unknown_name_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="no usable photo"):
+        fhlib.load_faces(tmp_path)
+    with pytest.raises(ValueError, match="orl, congress, london"):
+        fhlib.load_faces("feret")
+
+
+def test_a_set_with_no_training_people_says_so(orl):
+    only_test = fhlib.FaceSet.split("london", orl.test, orl.test_people, np.ones(50, bool))
+    with pytest.raises(ValueError, match="london has no training split"):
+        fhlib.fit("dct", only_test)
+
+
+TEXT = f"{HEADER}\n{ROW}\n"
+SAVED = {
+    "plain": TEXT.encode(),
+    "Excel UTF-8": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
+    "Excel Unicode text": TEXT.replace(",", "\t").encode("utf-16"),
+    "Excel on Windows": TEXT.encode("cp1252"),
+    "decimal commas": TEXT.replace(",", ";").replace(".", ",").replace(",png", ".png").encode(),
+    "thousands": TEXT.replace("1052.1", '"1,052.1"').encode(),
+    "title and gaps": f"sep=,\nMy faces,,\n\n{HEADER},\n,,,,,,\n{ROW},\n\n".encode(),
+    "typed by hand": f"{HEADER.replace('_', ' ').title()}\n./{ROW}".replace(",", " , ").encode(),
+    "macOS accents": TEXT.replace("ë", "e\u0308").encode(),
+}
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_tables_as_spreadsheets_save_them(kind, tmp_path):
+    (tmp_path / "t.csv").write_bytes(SAVED[kind])
+    entries, problems = read_landmarks(tmp_path / "t.csv")
+    assert (list(entries), problems) == (["Zoë Müller.png"], {})
+    assert entries["Zoë Müller.png"].landmarks.tolist() == POINTS
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (ROW, "needs a header"),
+        (f"{HEADER}\na.png,27,25,52,1,61,5,51,44,5,88", "line 2, has more cells"),
+    ],
+)
+def test_an_unreadable_table_names_the_cause(text, words, tmp_path):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match=words):
+        read_landmarks(tmp_path / "t.csv")

@@ -1,0 +1,99 @@
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import ndimage, signal
+
+import fhlib
+from fhlib import network, weights
+from fhlib.geometry import LOW_TEMPLATE
+from fhlib.groups import drift, stored_scores
+from fhlib.training_pairs import batches
+
+
+def test_convolution_agrees_with_scipy(rng):
+    features, kernel, bias = rng.random((7, 5, 3)), rng.random((3, 3, 3, 2)), rng.random(2)
+    padded = np.pad(features, ((1, 1), (1, 1), (0, 0)))
+    expected = np.dstack([signal.correlate(padded, kernel[..., n], "valid") for n in range(2)])
+    assert np.allclose(network.convolve(features, kernel, bias), expected + bias)
+
+
+def test_map_sampling_agrees_with_scipy(rng):
+    table, points = rng.random((6, 4, 1)), rng.uniform(-3, 8, (9, 9, 2))
+    expected = ndimage.map_coordinates(
+        table[..., 0], points.T[::-1], order=1, mode="grid-constant"
+    ).T
+    assert np.allclose(network.sample_map(table, points)[..., 0], expected, atol=1e-6)
+
+
+def test_template_landmarks_give_the_map_itself_with_less_trust(orl):
+    net, low = fhlib.fit("network").algorithm, fhlib.downsample(orl.test[0])
+    weaker = replace(net, position_map=network.TRUST * net.position_map)
+    assert np.allclose(weaker.added_detail(low), net.added_detail(low, LOW_TEMPLATE), atol=1e-5)
+
+
+def test_the_shipped_weights_are_small_and_need_no_pytorch():
+    assert weights.SHIPPED.stat().st_size < 2e6
+    script = "import sys, fhlib; fhlib.fit('network'); sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_pickle_is_not_loaded_as_weights(tmp_path):
+    with np.load(weights.SHIPPED) as stored:
+        np.savez(tmp_path / "pickled.npz", **{**stored, "first": np.array([{}], dtype=object)})
+    (tmp_path / "text.npz").write_text("hello")
+    for name in ("pickled.npz", "text.npz"):
+        with pytest.raises(ValueError, match="not a file that"):
+            fhlib.fit("network", weights=tmp_path / name)
+
+
+def test_training_pairs_keep_their_landmarks():
+    landmarks, photo = np.array([[80.0, 90], [130, 95], [100, 145]]), np.zeros((230, 220))
+    photo[144:147, 99:102] = 1  # a dot on the mouth
+    _, high, given, _ = next(
+        batches([(ndimage.gaussian_filter(photo, 1), landmarks)], views=20, size=60)
+    )
+    dots = np.array([np.unravel_index(image.argmax(), image.shape)[::-1] for image in high])
+    assert np.median(np.linalg.norm((dots - 1.5) / 4 - given[:, 2], axis=1)) < 0.3
+
+
+def test_drift_is_the_share_of_the_way_to_the_mean(tiny):
+    truth, mean = tiny[:3], tiny[3]
+    assert np.allclose(drift(truth, truth + 0.25 * (mean - truth), mean), 0.25)
+
+
+def test_no_stored_score_describes_one_person():
+    sizes = {row["group"]: row["people"] for row in stored_scores()}
+    assert sizes["female"] + sizes["male"] == sizes["everyone"] == 102
+    assert sizes["under 30"] + sizes["30 and over"] == 100
+    assert min(sizes.values()) == 9
+
+
+def test_training_learns_and_numpy_agrees_with_pytorch(orl):
+    pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
+    from fhlib.training import Trainable, train
+
+    pairs = batches(((p.grey(), p.landmarks) for p in orl.portraits[:20]), views=5)
+    low, high, landmarks, _ = batch = next(pairs)
+    model = Trainable(channels=16, blocks=2)
+    scores = list(train(model, iter([batch] * 40), steps=40))
+    assert scores[-1] > scores[0] + 0.2
+    for points, trust in ((landmarks, np.full(16, network.TRUST)), (None, None)):
+        ours = model.export().added_detail(low[0], None if points is None else points[0])
+        assert np.allclose(ours, model(low, points, trust)[0].detach().numpy(), atol=1e-5)
+    assert np.abs(ours).max() > 0.01 and high.shape == (16, 128, 96)
+
+
+def test_the_training_command_is_seeded_and_fit_takes_its_file(tmp_path):
+    pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
+    script = Path(__file__).parents[1] / "benchmarks" / "train_network.py"
+    models = []
+    for name in ("a.npz", "b.npz"):
+        options = ["--faces", "orl", "--steps", "3", "--views", "1", "--float32"]
+        subprocess.run([sys.executable, script, tmp_path / name, *options], check=True)
+        models.append(fhlib.fit("network", weights=tmp_path / name))
+    assert models[0].trained_on == "orl"
+    assert np.array_equal(models[0].algorithm.blocks, models[1].algorithm.blocks)
