@@ -75,7 +75,7 @@ def run_all(page: Page) -> None:
     """Choose Run All Cells, and wait for the last one."""
     page.locator(f"{PANEL} .jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
     page.locator(f"{PANEL} .noUi-handle").first.wait_for()
     page.wait_for_function(
         f"![...document.querySelectorAll('{PANEL} .jp-InputPrompt')].some(p => p.textContent.includes('*'))"

@@ -40,8 +40,6 @@ class Candidates:
     """(rows, cols, k, size, size)."""
     distances: Array
     """(rows, cols, k): the squared distance between each one's key and the query's (Eq. 32)."""
-    sources: Array
-    """(rows, cols, k): the training example that each came from."""
 
     def grid(self, agreement: float = 1.0) -> Grid:
         """Return the energies of Eq. 30. ``agreement`` weighs overlaps (Eq. 33) against keys."""
@@ -74,7 +72,7 @@ class MarkovNetwork:
     scale: int
 
     @classmethod
-    def fit(cls, smooth: Array, truth: Array, *, scale: int = 4, key_size: int = 10) -> Self:
+    def fit(cls, smooth: Array, truth: Array, *, scale: int = 4, key_size: int = 8) -> Self:
         """Store what each smooth face lacks, under the keys of its mid band."""
         rows, cols = low_shape(truth.shape, scale)
         size = scale + OVERLAP
@@ -99,7 +97,7 @@ class MarkovNetwork:
         best, distances = smallest(self.distances(smooth), count)
         y, x, _ = np.indices(best.shape)
         patches = windows(self.residues, self.scale)[best, y, x] * np.float32(GREY)
-        return Candidates(patches, distances, best)
+        return Candidates(patches, distances)
 
     def __call__(
         self, smooth: Array, *, count: int = 20, rounds: int = 15, agreement: float = 1.0

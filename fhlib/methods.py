@@ -119,9 +119,8 @@ def _two_step(
         # Learn what is missing after *inferring* a face. A projection misses far less.
         inferred = smooth(camera(truth))
         bar.update()
-        return TwoStep(
-            smooth, MarkovNetwork.fit(inferred, truth, scale=camera.scale, key_size=key_size), **use
-        )
+        markov = MarkovNetwork.fit(inferred, truth, scale=camera.scale, key_size=key_size)
+        return TwoStep(smooth, markov, **use)
 
 
 def _dct(

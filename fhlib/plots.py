@@ -55,17 +55,12 @@ def signed(difference: Array, gain: float = 3) -> Array:
     return 0.5 + gain * difference
 
 
-def mosaic(images: Array, columns: int, *, gap: int = 1) -> Array:
+def mosaic(images: Array, columns: int) -> Array:
     """Tile a stack of grey images into one, with white lines between them."""
-    tiles = np.pad(images, [(0, -len(images) % columns), (0, gap), (0, gap)], constant_values=1)
-    rows = np.hstack(
-        list(
-            tiles.reshape(-1, columns, *tiles.shape[1:])
-            .swapaxes(0, 1)
-            .reshape(columns, -1, tiles.shape[2])
-        )
-    )
-    return rows[: rows.shape[0] - gap, : rows.shape[1] - gap]
+    tiles = np.pad(images, [(0, -len(images) % columns), (0, 1), (0, 1)], constant_values=1)
+    _, rows, cols = tiles.shape
+    whole = tiles.reshape(-1, columns, rows, cols).swapaxes(1, 2).reshape(-1, columns * cols)
+    return whole[:-1, :-1]
 
 
 def outline(image: Array, *shapes: tuple[Array, str], zoom: int = 1) -> Array:

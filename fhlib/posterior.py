@@ -51,9 +51,7 @@ class Posterior:
         prior = self.space.reconstruct(draws)
         grain = rng.standard_normal(prior.shape, np.float32) * self.leftover**0.5
         grain -= nearest(downsample(grain))
-        return (
-            prior + self.mean(low - downsample(prior) + self.mean.low_mean) - self.mean.mean + grain
-        )
+        return self.mean(low) + (prior - self.mean(downsample(prior))) + grain
 
     def deviation(self) -> Array:
         """Return each pixel's posterior standard deviation. It is the same for every input."""

@@ -16,27 +16,27 @@ from .threads import one_thread
 Drawing = Row | tuple[Row, str]
 
 
+def _with_palette(page: Image.Image) -> Image.Image:
+    """Store a mostly grey page as 128 greys and 128 other colours, in a third of the bytes.
+
+    Pillow's own quantiser spends its colours on the charts, and leaves bands in the faces.
+    """
+    pixels = np.asarray(page)
+    if page.mode != "RGB" or not 0 < (tinted := np.ptp(pixels, axis=-1) > 2).mean() < 0.25:
+        return page
+    tints = Image.fromarray(pixels[tinted][None]).quantize(128)
+    indices = pixels[..., 1] // 2
+    indices[tinted] = np.asarray(tints)[0] + 128
+    greys = np.linspace(0, 255, 128).round().astype(int).repeat(3).tolist()
+    page = Image.fromarray(indices)
+    page.putpalette(greys + (tints.getpalette() or []))
+    return page
+
+
 def _bundle(page: Image.Image, alt: str, caption: str) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the still form of a picture, which is what a stored notebook shows."""
-    if page.mode == "RGB":
-        # A palette makes the file a third of the size. Most of it goes to greys, for the faces.
-        pixels = np.asarray(page)
-        tinted = np.ptp(pixels, axis=-1) > 2
-        if tinted.mean() < 0.25:
-            tints = Image.fromarray(pixels[tinted | (np.arange(page.width) == 0)][None]).quantize(
-                128
-            )
-            indices = pixels[..., 1] // 2
-            indices[tinted | (np.arange(page.width) == 0)] = np.asarray(tints)[0] + 128
-            page = Image.fromarray(indices)
-            page.putpalette(
-                [
-                    *np.linspace(0, 255, 128).round().astype(int).repeat(3),
-                    *(tints.getpalette() or []),
-                ]
-            )
     file = io.BytesIO()
-    page.save(file, "PNG")
+    _with_palette(page).save(file, "PNG")
     text = f"{alt}\n{caption}".strip()
     return {"image/png": file.getvalue(), "text/plain": text}, {"image/png": {"alt": alt}}
 
@@ -53,10 +53,7 @@ def _looks() -> dict[str, Any]:
 
 def slider(label: str, values: Iterable[Any], start: Any = None) -> ipywidgets.SelectionSlider:
     """Make a slider over numbers or names. It starts at ``start``, or else at the first."""
-    stops = [
-        round(float(v), 9) + 0 if isinstance(v, float) else v
-        for v in np.array(list(values), object)
-    ]
+    stops = [round(float(v), 9) + 0 if isinstance(v, float) else v for v in values]  # no -0
     options = [(f"{stop:g}" if isinstance(stop, float) else str(stop), stop) for stop in stops]
     value = stops[0] if start is None else start
     return ipywidgets.SelectionSlider(options=options, value=value, description=label, **_looks())
@@ -88,13 +85,9 @@ def _with_own_data(function: Callable[..., Drawing]) -> Callable[..., Drawing]:
         twin.__kwdefaults__ = original.__kwdefaults__
         return twin
 
-    own.update(
-        {
-            k: copy(v)
-            for k, v in own.items()
-            if isinstance(v, FunctionType) and v.__globals__ is live
-        }
-    )
+    for name, value in own.items():  # The helpers that it calls need the same treatment.
+        if isinstance(value, FunctionType) and value.__globals__ is live:
+            own[name] = copy(value)
     return copy(function)
 
 
@@ -104,14 +97,10 @@ class Explorer(ipywidgets.VBox):
     def __init__(
         self, draw: Callable[..., Drawing], alt: str, height: int, controls: dict[str, Any]
     ) -> None:
-        self.draw, self.alt, self.height, self.controls = (
-            _with_own_data(draw),
-            alt,
-            height,
-            controls,
-        )
+        self.draw, self.controls = _with_own_data(draw), controls
+        self.alt, self.height = alt, height
         layout = {"max_width": "100%", "align_self": "flex-start", "object_fit": "contain"}
-        self.picture = ipywidgets.Image(format="png", tooltip=alt, layout=layout)
+        self.picture = ipywidgets.Image(format="png", layout=layout)
         self.problem = ipywidgets.Label(layout={"display": "none"})
         self._render()
         for control in controls.values():

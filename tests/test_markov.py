@@ -44,7 +44,7 @@ def test_propagation_lowers_the_energy_of_a_grid_with_loops(rng):
 
 def test_pair_costs_are_the_squared_differences_on_the_overlaps(rng):
     p = rng.random((2, 2, 3, 6, 6))
-    grid = Candidates(p, np.zeros((2, 2, 3)), np.zeros((2, 2, 3))).grid()
+    grid = Candidates(p, np.zeros((2, 2, 3))).grid()
     assert grid.across[1, 0, 0, 2] == pytest.approx(
         np.sum((p[1, 0, 0][:, 4:] - p[1, 1, 2][:, :2]) ** 2)
     )

@@ -88,14 +88,14 @@ EXERCISES = {
         "Solve (UᵀU + ρI) W = UᵀV, where U holds the inputs and V the outputs.",
     ),
     "mirror_average": Exercise(
-        lambda rng: (lambda low: nearest(low).cumsum(axis=-1), rng.random((3, 2))),
-        lambda f, low: (f(low) + f(low[:, ::-1])[:, ::-1]) / 2,
+        lambda rng: (lambda low: nearest(low).cumsum(axis=-1), rng.random((2, 3, 2))),
+        lambda f, low: (f(low) + f(low[..., ::-1])[..., ::-1]) / 2,
         {
             "Mirror the second result back before averaging.": lambda f, low: (
-                (f(low) + f(low[:, ::-1])) / 2
+                (f(low) + f(low[..., ::-1])) / 2
             ),
-            "That turns the face upside down. Mirror the columns.": lambda f, low: (
-                (f(low) + f(low[::-1])[::-1]) / 2
+            "That turns a stack's faces upside down. Mirror the last axis.": lambda f, low: (
+                (f(low) + f(low[:, ::-1])[:, ::-1]) / 2
             ),
         },
         "low[..., ::-1] is the mirror image.",
@@ -154,16 +154,16 @@ EXERCISES = {
                 c + d[..., None] / 3
             ).clip(0, 1),
         },
-        "detail[..., None] lines up with the three channels.",
+        "Add the same detail[..., None] to each channel, without the luma weights.",
     ),
     "round_trip": Exercise(
-        lambda rng: (rng.random((14, 19)), bicubic),
+        lambda rng: (rng.random((14, 19)), lambda low: 9 * bicubic(low) - 4),
         lambda grey, enlarge: _round_trip(grey[:12, :16], enlarge),
         {
             "Trim the bottom and the right, so landmarks stay put.": lambda grey, f: _round_trip(
                 grey[2:, 3:], f
             )
         },
-        "Trim the rows and columns to multiples of 4 first.",
+        "Trim the rows and columns to multiples of 4 first, and clip the enlargement.",
     ),
 }

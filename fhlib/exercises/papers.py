@@ -87,14 +87,14 @@ EXERCISES = {
         "The eigenfaces are the columns of B, so multiply by its transpose.",
     ),
     "rank_for": Exercise(
-        lambda rng: (np.sort(rng.exponential(size=30))[::-1], rng.uniform(0.5, 0.95)),
+        lambda rng: (2.0 ** np.array([4, 3, 2, 1, 0, 0]), rng.choice([0.75, 0.875, 0.9])),
         lambda v, share: np.searchsorted(v.cumsum(), share * v.sum()) + 1,
         {
             "One too few: an index starts at 0, but a count starts at 1.": (
                 lambda v, share: np.searchsorted(v.cumsum(), share * v.sum())
             ),
         },
-        "Divide the cumulative sum by the total, and find where it first reaches the share.",
+        "Divide the cumulative sum by the total. Reaching the share exactly is enough.",
     ),
     "strangeness": Exercise(
         lambda rng: (rng.normal(size=6), rng.uniform(0.2, 3, 6)),
@@ -143,7 +143,7 @@ EXERCISES = {
             ],
             "Return the variance itself, not its index.": lambda *args: _errors(*args).argmin(),
         },
-        "Call solver(low, variance=v) for each option, and score it against the truth.",
+        "Call solver(low, variance=v) with each option unchanged, and score it against the truth.",
     ),
     "overlap_cost": Exercise(
         lambda rng: tuple(rng.random((2, 6, 6))),
@@ -226,7 +226,7 @@ EXERCISES = {
                 lambda align, starts, true: np.mean(norm(starts - true, axis=2).mean(axis=1) < 1)
             ),
         },
-        "A start succeeds if the mean distance of its three final landmarks is under 1.",
+        "A start succeeds if its final landmarks' mean distance, not rescaled, is under 1.",
     ),
     "keep_leading": Exercise(
         lambda rng: (rng.normal(size=(2, 3, 64)), int(rng.integers(2, 30))),
@@ -246,12 +246,15 @@ EXERCISES = {
                 _weights(q, n, 0) / _weights(q, n, 0).sum()
             ),
         },
-        "G is k × k. Subtract the query from each neighbour before building it.",
+        "G is k × k, built from the neighbours minus the query. Use the ridge as it is given.",
     ),
     "neighbour_correlation": Exercise(
-        lambda rng: (rng.normal(size=(3, 4, 5, 64)), int(rng.integers(1, 9))),
+        lambda rng: (np.diff(rng.normal(size=(3, 4, 6, 64)), axis=2), int(rng.integers(1, 9))),
         lambda c, which: _correlation(c[:, :, :-1, which], c[:, :, 1:, which]),
         {
+            "Keep the sign.": lambda c, which: abs(
+                _correlation(c[:, :, :-1, which], c[:, :, 1:, which])
+            ),
             "That pairs each block with the one below. Columns are axis 2.": (
                 lambda c, which: _correlation(c[:, :-1, :, which], c[:, 1:, :, which])
             ),
