@@ -34,6 +34,6 @@ def _close(one, other):
     return abs(float(one) - float(other)) <= slack
 
 
-IPyNbCell.sanitize_string = lambda self, text: Printed(text)
+IPyNbCell.sanitize = lambda self, value: Printed(value) if isinstance(value, str) else value
 
 collect_ignore = ["fhlib/training.py"]  # It has no doctests, and importing it needs PyTorch.

@@ -1,9 +1,12 @@
 """The student's copies, handouts, `fhlib check`, and the widgets' own machinery."""
 
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import nbformat
 import numpy as np
-import pytest
-from nbval.plugin import IPyNbCell
 
 from fhlib import course
 from fhlib.cli import main
@@ -91,17 +94,19 @@ def test_a_widget_keeps_its_own_data_and_shows_its_errors():
     assert "TypeError" in widget.problem.value
 
 
-@pytest.mark.parametrize(
-    ("other", "same"),
-    [
-        ("hard  27.81 dB  104.2 ms", True),
-        ("hard  27.60 dB   20.0 ms", False),
-        ("soft  27.80 dB   20.0 ms", False),
-        ("hard  27.80 dB", False),
-    ],
-)
-def test_nbval_forgives_timings_and_rounding_only(other, same):
-    stored, fresh = (
-        IPyNbCell.sanitize_string(None, text) for text in ("hard  27.80 dB   20.0 ms", other)
-    )
-    assert (stored != fresh) is not same
+def test_nbval_forgives_timings_and_rounding_only(tmp_path):
+    stored = nbformat.v4.new_output("stream", name="stdout", text="hard  27.80 dB   20.0 ms\n")
+    fresh = [
+        "hard  27.81 dB  104.2 ms",
+        "hard  27.60 dB   20.0 ms",
+        "soft  27.80 dB   20.0 ms",
+        "hard",
+    ]
+    cells = [
+        nbformat.v4.new_code_cell(f"print({text!r})", outputs=[stored], execution_count=count)
+        for count, text in enumerate(fresh, 1)
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "a.ipynb")
+    shutil.copy(Path(__file__).parents[1] / "conftest.py", tmp_path)
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env"]
+    assert subprocess.run(command, cwd=tmp_path, capture_output=True).stdout.startswith(b".FFF")
