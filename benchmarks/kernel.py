@@ -19,6 +19,7 @@ def run_chapter(path: Path, afterwards: str) -> tuple[Any, list[float]]:
     notebook = course.read(path)
     notebook.cells.append(nbformat.v4.new_code_cell(afterwards))
     client = NotebookClient(notebook, kernel_name="python3", store_widget_state=False, timeout=900)
+    client.extra_arguments = ["--IPKernelApp.log_level=ERROR"]
     search_path = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     client.execute(env=os.environ | {"PYTHONPATH": os.pathsep.join(search_path)})
     times = [cell.metadata.execution for cell in notebook.cells[:-1] if cell.cell_type == "code"]

@@ -83,10 +83,10 @@ def methods(_: argparse.Namespace) -> None:
             f"{1000 * np.median(singles):5.1f} ms {thousand:6.1f} s",
             flush=True,
         )
-    with measured("64 random faces, with fitting the mixture"):
-        fhlib.fit("hard", faces).hallucinate(
-            FaceMixture.fit(fhlib.downsample(faces.train)).sample(64)
-        )
+    with measured("fitting the mixture"):
+        mixture = FaceMixture.fit(fhlib.downsample(faces.train))
+    with measured("64 random faces"):
+        fhlib.fit("hard", faces).hallucinate(mixture.sample(64))
 
 
 def notebooks(_: argparse.Namespace) -> None:
@@ -115,7 +115,7 @@ def widgets(_: argparse.Namespace) -> None:
 
 
 PAINT = """async widget => {
-    const image = widget.querySelector("img"), slider = widget.querySelector(".slider")?.noUiSlider, times = [];
+    const image = widget.querySelector("img"), slider = widget.querySelector(".slider"), times = [];
     if (!slider) return times;
     const handle = widget.querySelector(".noUi-handle");
     const away = Number(slider.get()) > 0 ? ["ArrowLeft", "ArrowRight"] : ["ArrowRight", "ArrowLeft"];
@@ -165,7 +165,8 @@ def commands(args: argparse.Namespace) -> None:
     run("fhlib handout", *FHLIB, "handout", "handout")
     with measured("fhlib check, chapter 01"):  # Its exit status is 1: nothing is solved.
         subprocess.run([*FHLIB, "check", "handout/01_eigenfaces.ipynb"], capture_output=True)
-    run("fhlib compare, first run", *FHLIB, "compare")
+    empty_cache()
+    run("fhlib compare, cache empty", *FHLIB, "compare")
     run("fhlib compare, cache warm", *FHLIB, "compare")
     small = Image.fromarray(as_bytes(samples.astronaut()))
     small.save("small.png")

@@ -102,6 +102,7 @@ def check_notebook(path: Path, *, timeout: int = 600) -> dict[str, tuple[bool, s
         allow_errors=True,
         interrupt_on_timeout=True,
         store_widget_state=False,
+        extra_arguments=["--IPKernelApp.log_level=ERROR"],
         resources={"metadata": {"path": str(path.parent)}},
     ).execute()
     results = {}

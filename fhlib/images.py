@@ -1,6 +1,7 @@
 """What counts as an image, checked once at the library's public edge."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -67,8 +68,11 @@ def flatten(images: Array) -> Array:
     return images.reshape(*images.shape[:-2], images.shape[-2] * images.shape[-1])
 
 
-def each(function: Callable[[Array], Array], images: Array) -> Array:
-    """Apply a function of one image to an image, or to every image of a stack."""
+def each(function: Callable[[Array], Array], images: Array, *, threads: int = 1) -> Array:
+    """Apply a function of one image to an image, or to every image of a stack.
+
+    More ``threads`` pay only if the function spends its time in large array operations.
+    """
     if images.ndim == 2:
         return function(images)
     stack = images.reshape(-1, *images.shape[-2:])
@@ -77,8 +81,9 @@ def each(function: Callable[[Array], Array], images: Array) -> Array:
     first = function(stack[0])
     results = np.empty((len(stack), *first.shape), first.dtype)
     results[0] = first
-    for index in range(1, len(stack)):
-        results[index] = function(stack[index])
+    with ThreadPoolExecutor(threads) as pool:
+        for index, result in enumerate((pool.map if threads > 1 else map)(function, stack[1:]), 1):
+            results[index] = result
     return results.reshape(*images.shape[:-2], *first.shape)
 
 

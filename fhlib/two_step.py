@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .bilateral import bilateral
 from .images import Array, each
 from .markov import MarkovNetwork
+from .threads import one_thread
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,4 +27,6 @@ class TwoStep:
 
     def __call__(self, low: Array) -> Array:
         """Enlarge a face or a stack, unclipped."""
-        return each(lambda smooth: bilateral(smooth + self.local(smooth)), self.smooth(low))
+        smooth = self.smooth(low)
+        with one_thread():
+            return each(lambda face: bilateral(face + self.local(face)), smooth, threads=2)
