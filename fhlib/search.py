@@ -44,7 +44,7 @@ class Index:
 
     @classmethod
     def of(cls, keys: Array) -> Self:
-        """Index keys of shape (examples, *positions, key size). There may be no positions."""
+        """Index keys of shape ``(examples, *positions, key size)``. There may be no positions."""
         table = np.empty((*keys.shape[1:-1], keys.shape[-1] + 1, len(keys)), np.float32)
         table[..., :-1, :] = np.moveaxis(keys, 0, -1)
         table[..., -1, :] = np.moveaxis(np.einsum("...k,...k", keys, keys), 0, -1)
