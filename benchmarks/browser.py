@@ -24,6 +24,11 @@ QUIET = [
 PANEL = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 
 
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def lab(folder: Path, *, height: int = 900) -> Iterator[tuple[Page, str]]:
     """Start `fhlib lab` with settings of its own, and yield the page and its address."""
@@ -56,7 +61,10 @@ def lab(folder: Path, *, height: int = 900) -> Iterator[tuple[Page, str]]:
         )
     try:
         deadline = time.monotonic() + 120
-        while not (match := re.search(rb"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_bytes())):
+        while not (
+            _listening(port)
+            and (match := re.search(rb"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_bytes()))
+        ):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(log.read_text(errors="replace"))
             time.sleep(0.2)

@@ -7,8 +7,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
+from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 from nbclient import NotebookClient
@@ -29,9 +30,9 @@ def notebooks_served() -> list[str]:
             if match := re.search(
                 r"(http://127\.0\.0\.1:\d+)/\S*(token=\w+)", log.read_text("latin-1")
             ):
-                with build_opener(ProxyHandler({})).open(
-                    f"{match[1]}/api/contents?{match[2]}"
-                ) as reply:
+                address = f"{match[1]}/api/contents?{match[2]}"
+                # The address is printed a moment before the server listens.
+                with suppress(URLError), build_opener(ProxyHandler({})).open(address) as reply:
                     return sorted(entry["name"] for entry in json.load(reply)["content"])
             time.sleep(0.2)
         raise RuntimeError(log.read_text("latin-1"))
