@@ -81,7 +81,9 @@ def lab(folder: Path, *, height: int = 900) -> Iterator[tuple[Page, str]]:
 
 def run_all(page: Page) -> None:
     """Choose Run All Cells, and wait for the last one."""
-    page.locator(f"{PANEL} .jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
+    # Run All does nothing before there is a kernel. Only the status bar tells when there is one:
+    # the toolbar's indicator starts out as "idle".
+    page.locator("#jp-main-statusbar").get_by_text("| Idle").wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
     page.locator(f"{PANEL} .noUi-handle").first.wait_for()
