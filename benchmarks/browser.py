@@ -1,17 +1,13 @@
 """Driving `fhlib lab` in Chromium, on loopback. The tests use this too."""
 
 import os
-import re
 import shutil
-import socket
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Locator, Page, sync_playwright
+from server import serving
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 CHROMIUM = os.environ.get("FHLIB_BROWSER") or next(filter(None, map(shutil.which, NAMES)), None)
@@ -24,59 +20,15 @@ QUIET = [
 PANEL = ".jp-NotebookPanel:not(.lm-mod-hidden)"
 
 
-def _listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 @contextmanager
 def lab(folder: Path, *, height: int = 900) -> Iterator[tuple[Page, str]]:
-    """Start `fhlib lab` with settings of its own, and yield the page and its address."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    config, log = folder / "config", folder / "lab.log"
-    overrides = config / "lab" / "user-settings" / "@jupyterlab"
-    for name, text in {
-        "apputils-extension/notification": '{"fetchNews": "false", "checkForUpdates": false}',
-        "notebook-extension/tracker": '{"windowingMode": "none"}',
-    }.items():
-        (overrides / name).parent.mkdir(parents=True, exist_ok=True)
-        (overrides / f"{name}.jupyterlab-settings").write_text(text)
-    command = [
-        sys.executable,
-        "-m",
-        "fhlib",
-        "lab",
-        str(folder / "course"),
-        "--no-browser",
-        f"--port={port}",
-    ]
-    with log.open("wb") as output:
-        server = subprocess.Popen(
-            command,
-            stdout=output,
-            stderr=output,
-            env=os.environ | {"JUPYTER_CONFIG_DIR": str(config)},
-        )
-    try:
-        deadline = time.monotonic() + 120
-        while not (
-            _listening(port)
-            and (match := re.search(rb"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_bytes()))
-        ):
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(log.read_text(errors="replace"))
-            time.sleep(0.2)
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-            page = browser.new_page(viewport={"width": 1280, "height": height})
-            page.set_default_timeout(300_000)
-            page.goto(match[0].decode())
-            yield page, match[0].decode()
-    finally:
-        server.terminate()
-        server.wait(60)
+    """Start `fhlib lab` in a folder, open it, and yield the page and its address."""
+    with serving(folder) as address, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = browser.new_page(viewport={"width": 1280, "height": height})
+        page.set_default_timeout(300_000)
+        page.goto(address)
+        yield page, address
 
 
 def run_all(page: Page) -> None:

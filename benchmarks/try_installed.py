@@ -2,17 +2,15 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import chdir, suppress
+from contextlib import chdir
 from pathlib import Path
-from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
 from nbclient import NotebookClient
+from server import serving
 
 import fhlib
 from fhlib import course, samples
@@ -22,23 +20,10 @@ COMMAND = str(Path(sys.executable).with_name("fhlib"))
 
 def notebooks_served() -> list[str]:
     """Start `fhlib lab`, and ask it what it holds."""
-    log = Path("lab.log")
-    with log.open("wb") as output:
-        server = subprocess.Popen([COMMAND, "lab", "--no-browser"], stdout=output, stderr=output)
-    try:
-        for _ in range(600):
-            if match := re.search(
-                r"(http://127\.0\.0\.1:\d+)/\S*(token=\w+)", log.read_text("latin-1")
-            ):
-                address = f"{match[1]}/api/contents?{match[2]}"
-                # The address is printed a moment before the server listens.
-                with suppress(URLError), build_opener(ProxyHandler({})).open(address) as reply:
-                    return sorted(entry["name"] for entry in json.load(reply)["content"])
-            time.sleep(0.2)
-        raise RuntimeError(log.read_text("latin-1"))
-    finally:
-        server.terminate()
-        server.wait()
+    with serving(Path.cwd()) as address:
+        contents = address.replace(f"lab/tree/{course.FIRST}", "api/contents")
+        with build_opener(ProxyHandler({})).open(contents) as reply:
+            return sorted(entry["name"] for entry in json.load(reply)["content"])
 
 
 def main() -> None:
