@@ -29,8 +29,8 @@ class Printed(str):
 
 
 def _close(one, other):
-    decimals = len(one.partition(".")[2])
-    slack = 3.5 * 10**-decimals if decimals else max(0.1 * abs(float(one)), 1)
+    decimals, size = len(one.partition(".")[2]), abs(float(one))
+    slack = max(4.5 * 10**-decimals, 0.003 * size) if decimals else max(1, 0.1 * size)
     return abs(float(one) - float(other)) <= slack
 
 

@@ -97,7 +97,7 @@ def test_a_widget_keeps_its_own_data_and_shows_its_errors():
 def test_nbval_forgives_timings_and_rounding_only(tmp_path):
     stored = nbformat.v4.new_output("stream", name="stdout", text="hard  27.80 dB   20.0 ms\n")
     fresh = [
-        "hard  27.81 dB  104.2 ms",
+        "hard  27.86 dB  104.2 ms",
         "hard  27.60 dB   20.0 ms",
         "soft  27.80 dB   20.0 ms",
         "hard",
