@@ -5,6 +5,7 @@ never warped, because each warp blurs: only the added detail is carried back to 
 """
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,7 +27,7 @@ from .geometry import (
 )
 from .images import Array, as_bytes, as_float
 from .methods import Model, fit
-from .network import Network, template_coordinates
+from .network import Corner, Network, template_coordinates
 from .photos import as_photo, brightness
 from .resample import back_project, bicubic, downsample
 from .threads import one_thread
@@ -55,14 +56,25 @@ def _feather(shape: tuple[int, ...], landmarks: Array) -> Array:
     return ramp**2 * (3 - 2 * ramp)
 
 
-def added_detail(model: Model, grey: Array, landmarks: Array) -> Array:
-    """Return what a model adds to the bicubic enlargement of a grey picture of one face."""
+def _two_opinions(network: Network, grey: Array, landmarks: Array, corner: Corner) -> Array:
+    """Average the network's detail with that for the mirror image, which errs in other places."""
+    (top, left), width = corner, grey.shape[1]
+    with ThreadPoolExecutor(1) as pool:
+        mirrored = pool.submit(
+            network.added_detail, grey[:, ::-1], mirror(landmarks, width), (top, -left - width)
+        )
+        return (network.added_detail(grey, landmarks, corner) + mirrored.result()[:, ::-1]) / 2
+
+
+def added_detail(model: Model, grey: Array, landmarks: Array, corner: Corner = (0, 0)) -> Array:
+    """Return what a model adds to the bicubic enlargement of a grey picture of one face.
+
+    ``corner`` is the row and column of the photo at which ``grey`` starts.
+    """
     if model.low_shape not in (None, LOW_SHAPE):
         raise ValueError(f"Photos need a model fitted at scale 4 on 96×128 faces, not {model}.")
     if isinstance(model.algorithm, Network):
-        # The mirror image gives a second opinion, and the two err in different places.
-        mirrored = model.algorithm.added_detail(grey[:, ::-1], mirror(landmarks, grey.shape[1]))
-        return (model.algorithm.added_detail(grey, landmarks) + mirrored[:, ::-1]) / 2
+        return _two_opinions(model.algorithm, grey, landmarks, corner)
     plain = bicubic(grey)
     if model.low_shape is None:
         return model.algorithm(grey) - plain
@@ -90,11 +102,12 @@ class Enhancement:
             if face.status == "enhanced":
                 window = window_of(face, photo.shape)
                 grey = brightness(photo[window])
-                landmarks = face.landmarks - [window[1].start, window[0].start]
+                corner = window[0].start, window[1].start
+                landmarks = face.landmarks - corner[::-1]
                 weight = _feather(grey.shape, landmarks)
                 claimed[window] += weight
                 with one_thread():
-                    found.append((window, weight, added_detail(model, grey, landmarks)))
+                    found.append((window, weight, added_detail(model, grey, landmarks, corner)))
         patches = [  # Where faces touch, they share the pixel.
             (window, detail * bicubic(weight / np.maximum(claimed[window], 1)).clip(0, 1))
             for window, weight, detail in found

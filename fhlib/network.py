@@ -13,6 +13,9 @@ from .geometry import LOW_TEMPLATE, affine_between, pixel_grid, transform
 from .images import Array, each
 from .resample import bicubic
 
+Corner = tuple[int, int]
+"""The row and column of a photo at which a part of it starts."""
+
 TRUST = 0.6
 """The position map's strength when the landmarks were estimated from the small pixels.
 
@@ -47,6 +50,12 @@ def sample_map(position_map: Array, points: Array) -> Array:
     return upper * (1 - down) + lower * down
 
 
+def tile(block_map: Array, shape: tuple[int, ...], corner: Corner = (0, 0)) -> Array:
+    """Repeat an 8×8 map over a picture that starts at ``corner`` of its photo."""
+    rows, cols = ((start + np.arange(size)) % 8 for start, size in zip(corner, shape))
+    return block_map[rows[:, None], cols]
+
+
 def standardise(low: Array) -> tuple[Array, Array]:
     """Remove brightness and contrast. Returns the result and the contrast that was removed."""
     contrast = low.std(axis=(-2, -1), keepdims=True) + np.float32(0.01)
@@ -58,6 +67,7 @@ class Network:
     """The weights, with kernels laid out as (size, size, inputs, outputs)."""
 
     position_map: Array  # (32, 24, channels)
+    block_map: Array  # (8, 8, channels): JPEG's errors depend on a pixel's place in its block.
     first: Array
     first_bias: Array
     blocks: Array  # (blocks, 2, 3, 3, channels, channels)
@@ -65,16 +75,20 @@ class Network:
     last: Array
     last_bias: Array
 
-    def added_detail(self, low: Array, landmarks: Array | None = None) -> Array:
+    def added_detail(
+        self, low: Array, landmarks: Array | None = None, corner: Corner = (0, 0)
+    ) -> Array:
         """Predict what bicubic lacks, for one grey picture of any size.
 
         ``landmarks`` are in ``low``'s pixels. Without them it must be an aligned face.
+        ``corner`` places JPEG's 8×8 blocks, which are counted from the photo's top left.
         """
         place = self.position_map
         if landmarks is not None:
             place = TRUST * sample_map(place, template_coordinates(low.shape, landmarks))
         standard, contrast = standardise(low)
         features = convolve(standard[..., None], self.first, self.first_bias) + place
+        features += tile(self.block_map, low.shape, corner)
         for kernels, biases in zip(self.blocks, self.block_biases):
             hidden = np.maximum(convolve(features, kernels[0], biases[0]), 0)
             features += convolve(hidden, kernels[1], biases[1])

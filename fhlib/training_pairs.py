@@ -23,19 +23,23 @@ def degrade(
     softness: float = 0,
     noise: float = 0,
     quality: int | None = None,
+    trimmed: tuple[int, int] = (0, 0),
     rng: np.random.Generator,
 ) -> Array:
     """Photograph a large grey picture badly: blur, shrink by 4, add noise, save as 8 bits.
 
     ``softness`` is the blur's σ in large pixels, ``noise`` a standard deviation, and
-    ``quality`` a JPEG quality.
+    ``quality`` a JPEG quality. ``trimmed`` rows and columns were cut from the top and left after
+    compression, which moves JPEG's blocks.
     """
     low = downsample(blur(high, softness))
     low = as_bytes(low + rng.normal(0, noise, low.shape))
     if quality is not None:
         file = io.BytesIO()
-        Image.fromarray(low).save(file, "JPEG", quality=quality)
-        low = np.asarray(Image.open(file))
+        top, left = trimmed
+        whole = np.pad(low, ((top, 0), (left, 0)), "symmetric")
+        Image.fromarray(whole).save(file, "JPEG", quality=quality)
+        low = np.asarray(Image.open(file))[top:, left:]
     return as_float(low)
 
 
@@ -47,8 +51,9 @@ def _view(
     else:
         # Few photos have the pixels for eyes over 14 small pixels apart, so those are rare.
         eyes = 4 * np.exp(rng.uniform(*np.log((5, 14) if rng.random() < 0.93 else (14, 24))))
-        shift = TEMPLATE.mean(axis=0) - landmarks.mean(axis=0) + rng.normal(0, eyes / 8, 2)
-        target = move(landmarks, shift, rng.normal(0, 0.15), eyes / eye_distance(landmarks))
+        stretched = landmarks * np.exp(rng.normal(0, 0.04, 2))  # As if it were someone else.
+        shift = TEMPLATE.mean(axis=0) - stretched.mean(axis=0) + rng.normal(0, eyes / 8, 2)
+        target = move(stretched, shift, rng.normal(0, 0.15), eyes / eye_distance(stretched))
     shape = (SHAPE[0] + 2 * SLACK, SHAPE[1] + 2 * SLACK)
     view = warp(photo, affine_between(target + SLACK, landmarks), shape)
     return as_bytes(view), target + SLACK, aligned
@@ -60,7 +65,7 @@ def _pair(view: Array, target: Array, aligned: bool, rng: np.random.Generator) -
     target = target - [left, top]
     if rng.random() < 0.5:
         high, target = high[:, ::-1], mirror(target, SHAPE[1])
-    high = high ** np.float32(np.exp(rng.normal(0, 0.25))) * np.float32(rng.uniform(0.7, 1))
+    high = high ** np.float32(np.exp(rng.normal(0, 0.25))) * np.float32(rng.uniform(0.55, 1))
     landmarks = rescale(target, 1 / 4)
     spoil = rng.random(3) < ([0.04, 0.08, 0.08] if aligned else [0.1, 0.12, 0.6])
     low = degrade(
@@ -68,6 +73,7 @@ def _pair(view: Array, target: Array, aligned: bool, rng: np.random.Generator) -
         softness=spoil[0] * rng.uniform(0, 2.5),
         noise=spoil[1] * rng.uniform(0, 0.03),
         quality=int(rng.triangular(35, 80, 96)) if spoil[2] else None,
+        trimmed=tuple(rng.integers(8, size=2) * (rng.random() < 0.15)),
         rng=rng,
     )
     error = 0 if aligned else rng.uniform(0.01, 0.035) * eye_distance(landmarks)

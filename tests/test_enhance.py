@@ -11,7 +11,7 @@ from PIL import Image
 import fhlib
 from fhlib import batch, samples
 from fhlib.cli import main
-from fhlib.geometry import LOW_TEMPLATE, move, pixel_grid
+from fhlib.geometry import LOW_TEMPLATE, mirror, move, pixel_grid
 from fhlib.images import as_bytes
 from fhlib.resample import blur
 
@@ -58,6 +58,15 @@ def test_only_brightness_changes():
     change = fhlib.enhance(photo) - fhlib.enhance(photo, [])
     assert np.abs(change).max() > 0.05
     assert np.ptp(change, axis=-1).max() < 1.01 / 255
+
+
+@pytest.mark.parametrize("trim", range(8))
+def test_mirroring_a_photo_of_whole_jpeg_blocks_mirrors_the_result(trim):
+    photo = samples.astronaut()[:64, trim : trim + 64]
+    (face,) = fhlib.find_faces(photo)
+    mirrored = fhlib.enhance(photo[:, ::-1], [fhlib.Face(mirror(face.landmarks, 64))])
+    difference = np.abs(mirrored[:, ::-1] - fhlib.enhance(photo, [face]))
+    assert difference.max() < 2.01 / 255 and difference.mean() < 0.02 / 255
 
 
 def test_a_face_given_twice_gets_no_double_detail():

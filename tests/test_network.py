@@ -11,7 +11,7 @@ import fhlib
 from fhlib import network, weights
 from fhlib.geometry import LOW_TEMPLATE
 from fhlib.groups import drift, stored_scores
-from fhlib.training_pairs import batches
+from fhlib.training_pairs import batches, degrade
 
 
 def test_convolution_agrees_with_scipy(rng):
@@ -33,6 +33,24 @@ def test_template_landmarks_give_the_map_itself_with_less_trust(orl):
     net, low = fhlib.fit("network").algorithm, fhlib.downsample(orl.test[0])
     weaker = replace(net, position_map=network.TRUST * net.position_map)
     assert np.allclose(weaker.added_detail(low), net.added_detail(low, LOW_TEMPLATE), atol=1e-5)
+
+
+def test_a_part_of_a_photo_gets_that_part_of_the_tiles(rng):
+    table = rng.random((8, 8, 2))
+    assert np.array_equal(
+        network.tile(table, (9, 20), (13, 3)), np.tile(table, (3, 3, 1))[13:22, 3:23]
+    )
+
+
+def test_the_network_uses_jpeg_blocks_and_survives_a_trimmed_photo(orl, rng):
+    net, truth = fhlib.fit("network").algorithm, orl.train[::10]
+
+    def gain(trimmed, corner):
+        low = np.array([degrade(face, quality=60, trimmed=trimmed, rng=rng) for face in truth])
+        plain, detail = fhlib.bicubic(low), [net.added_detail(x, LOW_TEMPLATE, corner) for x in low]
+        return np.mean(fhlib.psnr(truth, plain + detail) - fhlib.psnr(truth, plain))
+
+    assert gain((3, 4), (3, 4)) > gain((3, 4), (0, 0)) > 0.7
 
 
 def test_the_shipped_weights_are_small_and_need_no_pytorch():
