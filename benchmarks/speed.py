@@ -115,10 +115,10 @@ def widgets(_: argparse.Namespace) -> None:
 
 
 PAINT = """async widget => {
-    const image = widget.querySelector("img"), slider = widget.querySelector(".slider"), times = [];
-    if (!slider) return times;
+    const image = widget.querySelector("img"), times = [];
     const handle = widget.querySelector(".noUi-handle");
-    const away = Number(slider.get()) > 0 ? ["ArrowLeft", "ArrowRight"] : ["ArrowRight", "ArrowLeft"];
+    if (!handle) return times;
+    const away = Number(handle.ariaValueNow) > 0 ? ["ArrowLeft", "ArrowRight"] : ["ArrowRight", "ArrowLeft"];
     for (let i = 0; i < 10; i++) {
         const loaded = new Promise(done => image.addEventListener("load", done, {once: true}));
         const start = performance.now();
