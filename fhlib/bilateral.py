@@ -1,8 +1,9 @@
 """The bilateral filter that smooths the rim more than the face (Liu et al., §3.5)."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from .images import GREY, Array, as_grey
+from .images import GREY, Array, as_grey, each
 
 
 def rim_weight(shape: tuple[int, ...]) -> Array:
@@ -35,15 +36,18 @@ def bilateral(
     if not min(*spatial, *tonal) > 0:
         raise ValueError(f"The filter's widths must be positive, got {spatial} and {tonal}.")
     image = as_grey(image)
-    rows, cols = image.shape[-2:]
-    rim = rim_weight((rows, cols))
+    rim = rim_weight(image.shape[-2:])
     place, tone = (-0.5 / (a + (b - a) * rim) ** 2 for a, b in (spatial, tonal))
-    padded = np.pad(image, [(0, 0)] * (image.ndim - 2) + [(2, 2), (2, 2)], mode="edge")
-    total, weights = np.zeros_like(image), np.zeros_like(image)
-    for y, x in np.ndindex(5, 5):
-        neighbour = padded[..., y : y + rows, x : x + cols]
-        exponent = place * ((y - 2) ** 2 + (x - 2) ** 2) + tone * (neighbour - image) ** 2
-        weight = np.exp(np.maximum(exponent, -40))  # Smaller weights are denormal, and slow.
-        total += weight * neighbour
-        weights += weight
-    return total / weights
+    steps = np.arange(-2, 3, dtype=np.float32) ** 2
+    by_place = np.add.outer(steps, steps).reshape(25, 1, 1) * place
+
+    def smooth(face: Array) -> Array:
+        shifted = sliding_window_view(np.pad(face, 2, mode="edge"), face.shape)
+        differences = (shifted - face).reshape(25, *face.shape)
+        weights = differences**2  # This one array is reused, so that it stays in the cache.
+        weights *= tone
+        weights += by_place
+        np.exp(weights.clip(-40, 0, out=weights), out=weights)  # Less is denormal, and slow.
+        return face + np.einsum("nyx,nyx->yx", weights, differences) / weights.sum(axis=0)
+
+    return each(smooth, image)

@@ -52,7 +52,7 @@ def key_patches(smooth: Array, *, scale: int = 4) -> Array:
 def _disagreement(one: Array, other: Array) -> Array:
     """Squared distance from each of k strips to each of a neighbour's k strips."""
     one, other = flatten(one), flatten(other)
-    distances = one @ (-2 * other).swapaxes(-1, -2)
+    distances = one @ np.ascontiguousarray(-2 * other.mT)
     distances += np.einsum("...i,...i", one, one)[..., :, None]
     distances += np.einsum("...i,...i", other, other)[..., None, :]
     return distances
@@ -80,7 +80,9 @@ class Candidates:
         rows, columns = self.patches, self.patches.swapaxes(-1, -2)
         across = _disagreement(columns[:, :-1, :, -OVERLAP:], columns[:, 1:, :, :OVERLAP])
         down = _disagreement(rows[:-1, :, :, -OVERLAP:], rows[1:, :, :, :OVERLAP])
-        return Grid(self.distances, agreement * across, agreement * down)
+        across *= agreement
+        down *= agreement
+        return Grid(self.distances, across, down)
 
     def with_mirrored(self, other: "Candidates", count: int) -> "Candidates":
         """Keep the best ``count`` of these and of ``other``, found for the face's mirror image."""

@@ -45,6 +45,19 @@ def cut(image: Array, *, scale: int = 4) -> Array:
     return windows(pad(image), scale)
 
 
+def _join(pieces: Array) -> Array:
+    """Lay pieces (count, size, ...) end to end, averaging where they overlap, without the border."""
+    count, size, *rest = pieces.shape
+    scale = size - OVERLAP
+    total = np.zeros((count * scale + OVERLAP, *rest), np.promote_types(pieces.dtype, np.float32))
+    covering = np.zeros((len(total), *[1] * len(rest)), total.dtype)
+    for offset in range(size):
+        where = slice(offset, offset + count * scale, scale)
+        total[where] += pieces[:, offset]
+        covering[where] += 1
+    return (total / covering)[1:-1]
+
+
 def blend(patches: Array) -> Array:
     """Undo :func:`cut`: lay patches into one image, averaging where they overlap.
 
@@ -58,12 +71,5 @@ def blend(patches: Array) -> Array:
     """
     if patches.ndim != 4 or not OVERLAP < patches.shape[2] == patches.shape[3]:
         raise ValueError(f"Expected square patches (rows, cols, size, size), got {patches.shape}.")
-    rows, cols, size, _ = patches.shape
-    scale = size - OVERLAP
-    padded = (rows * scale + OVERLAP, cols * scale + OVERLAP)
-    total, count = np.zeros((2, *padded), np.promote_types(patches.dtype, np.float32))
-    for y, x in np.ndindex(size, size):
-        where = np.s_[y : y + rows * scale : scale, x : x + cols * scale : scale]
-        total[where] += patches[:, :, y, x]
-        count[where] += 1
-    return (total / count)[1:-1, 1:-1]
+    strips = _join(patches.transpose(0, 2, 1, 3))  # (large rows, cols, size)
+    return np.ascontiguousarray(_join(strips.transpose(1, 2, 0)).T)

@@ -21,7 +21,7 @@ def _bound(distances: Array, count: int) -> Array:
     tight, since few winners share a pile, and a minimum is far quicker than a sort.
     """
     rows, total = distances.shape
-    piles = min(4 * count, total)
+    piles = min(6 * count, total)
     dealt = distances[:, : total - total % piles].reshape(rows, total // piles, piles)
     return np.partition(dealt.min(axis=1), count - 1)[:, count - 1, None]
 
@@ -33,7 +33,8 @@ def _sort_shortlist(distances: Array, shortlisted: Array, count: int) -> Array:
     if lengths.min(initial=count) < count:
         raise ValueError("The distances hold NaN. Do the images?")
     # The rows' shortlists differ in length. Fill each up with infinity, so one sort does them all.
-    table = np.full((len(distances), lengths.max(initial=count)), np.inf)
+    shape = (len(distances), lengths.max(initial=count))
+    table = np.full(shape, np.inf, np.promote_types(distances.dtype, np.float32))
     table[np.arange(table.shape[1]) < lengths] = np.nan_to_num(distances.take(places))
     starts = lengths.cumsum(axis=0) - lengths
     return places[starts + table.argsort()[:, :count]]

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -20,11 +21,10 @@ from ..images import Array, as_bytes, as_float
 from ..methods import Method
 from ..methods.functions import PlainFunction
 from ..network import Corner
-from ..network.flow import Flow
 from ..photos import as_photo
 from ..resample import bicubic
 from . import routes
-from .regions import FACE, Piece, Window, regions_around
+from .regions import FACE, Piece, View, Window, regions_around
 from .routes import SCALE
 
 MAX_ENLARGED = 4_000_000
@@ -63,10 +63,9 @@ def added_detail(
     """
     model = routes.photo_model(model)
     if network := routes.network_of(model):
-        detail = routes.two_opinions(network, grey, landmarks, corner)
-        if isinstance(model.algorithm, Flow):
-            detail += routes.sampled(model.algorithm, bicubic(grey) + detail, landmarks)
-        return detail
+        view = View(grey, landmarks, corner)
+        with one_thread():
+            return routes.by_network(model, network, view, view)[0]
     if model.low_shape is None and not isinstance(model.algorithm, PlainFunction):
         return model.algorithm(grey) - bicubic(grey)
     return routes.by_template(model, grey, landmarks, corrected=corrected)
@@ -104,12 +103,13 @@ class Enhancement:
         inner = [FACE.piece(pixels, landmarks) for landmarks in chosen]
         regions = regions_around(chosen) if network else []
         outer = [region.piece(pixels, landmarks) for region, landmarks in zip(regions, chosen)]
-        with one_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
-            around = [
-                pool.submit(routes.upright, network, *piece.view) for piece in outer if network
-            ]
+        if network:
+            run = partial(routes.by_network, model, network)
+            with one_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
+                pairs = list(pool.map(run, (p.view for p in inner), (p.view for p in outer)))
+            details = [face for face, _ in pairs] + [around for _, around in pairs]
+        else:  # One face at a time, since a student's function may not be safe in threads.
             details = [added_detail(model, *piece.view, corrected=corrected) for piece in inner]
-            details += [job.result() for job in around]
         # Faces have first claim on a pixel, so that no neighbour's shoulder is drawn over one.
         room = np.ones(pixels.shape[:2], np.float32)
         shares = _shares(inner, room) + _shares(outer, room)

@@ -1,6 +1,7 @@
 """The parts of a photo that get detail: each face, and the person around it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,13 +14,21 @@ from ..photos import brightness
 Window = tuple[slice, slice]
 
 
+class View(NamedTuple):
+    """What a method is shown of a photo."""
+
+    grey: Array
+    landmarks: Array
+    """In ``grey``'s own pixels."""
+    corner: Corner
+
+
 @dataclass(frozen=True, repr=False)
 class Piece:
     """A window of a photo, and how much of its detail each pixel should get."""
 
     window: Window
-    view: tuple[Array, Array, Corner]
-    """Its brightness, the landmarks in its own pixels, and the row and column of its start."""
+    view: View
     weight: Array
 
 
@@ -49,7 +58,8 @@ class Region:
         offsets = (template_coordinates(grey.shape, local) - self.centre) / self.radii
         radius = np.linalg.norm(offsets, self.squareness, axis=-1)
         ramp = np.clip((1 - radius) / 0.2, 0, 1).astype(np.float32)
-        return Piece(window, (grey, local, (rows.start, cols.start)), ramp**2 * (3 - 2 * ramp))
+        view = View(grey, local, (rows.start, cols.start))
+        return Piece(window, view, ramp**2 * (3 - 2 * ramp))
 
 
 FACE = Region(centre=(11.5, 15.5), radii=(11, 15), margin=1, squareness=2)
@@ -61,8 +71,8 @@ IN_CROWD = Region(centre=(11.5, 17), radii=(19, 24), margin=0, squareness=6)
 
 
 def regions_around(faces: list[Array]) -> list[Region]:
-    """Choose each face's outer region: a crowd is two more faces within five eye distances."""
+    """Choose each face's outer region: a crowd is two more faces whose shoulders reach its own."""
     landmarks = np.reshape(faces, (-1, 3, 2))
-    centres = landmarks.mean(axis=1)
-    near = KDTree(centres).query_ball_point(centres, 5 * eye_distance(landmarks))
+    centres, reach = landmarks.mean(axis=1), PERSON.radii[0] / eye_distance(LOW_TEMPLATE)
+    near = KDTree(centres).query_ball_point(centres, 2 * reach * eye_distance(landmarks))
     return [IN_CROWD if len(group) > 2 else PERSON for group in near]

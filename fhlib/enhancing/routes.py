@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from ..methods import Method, Model, as_model, fit
 from ..network import Corner, Network
 from ..network.flow import Flow
 from ..resample import Camera, back_project, bicubic, downsample
+from .regions import View
 
 SCALE = 4
 """Photos are always enlarged four times."""
@@ -39,10 +41,15 @@ def photo_model(method: Method) -> Model:
     return model
 
 
+@cache
+def _shipped_network() -> Network:
+    return fit("network").algorithm
+
+
 def network_of(model: Model) -> Network | None:
     """Return the network that a model is, or builds on. Only it can work beyond the face."""
     if isinstance(model.algorithm, Flow):
-        return fit("network").algorithm
+        return _shipped_network()
     return model.algorithm if isinstance(model.algorithm, Network) else None
 
 
@@ -56,14 +63,10 @@ def upright(network: Network, grey: Array, landmarks: Array, corner: Corner) -> 
     return np.rot90(upright(network, np.rot90(grey), turned, (-left - width, top)), -1)
 
 
-def two_opinions(network: Network, grey: Array, landmarks: Array, corner: Corner) -> Array:
-    """Average the network's detail with that for the mirror image, which errs in other places."""
+def _mirrored(network: Network, grey: Array, landmarks: Array, corner: Corner) -> Array:
+    """Return the network's detail for the mirror image, which errs in other places."""
     (top, left), width = corner, grey.shape[1]
-    with ThreadPoolExecutor(1) as pool:
-        mirrored = pool.submit(
-            upright, network, grey[:, ::-1], mirror(landmarks, width), (top, -left - width)
-        )
-        return (upright(network, grey, landmarks, corner) + mirrored.result()[:, ::-1]) / 2
+    return upright(network, grey[:, ::-1], mirror(landmarks, width), (top, -left - width))[:, ::-1]
 
 
 def _from_template(aligned: Array, landmarks: Array, shape: tuple[int, ...]) -> Array:
@@ -79,6 +82,22 @@ def sampled(flow: Flow, smooth: Array, landmarks: Array) -> Array:
     base = warp(smooth, affine_between(TEMPLATE, rescale(landmarks, SCALE)), SHAPE)
     sample = replace(flow, enlarge=lambda low: base)(downsample(base))
     return _from_template(sample - base, landmarks, smooth.shape)
+
+
+def by_network(model: Model, network: Network, face: View, around: View) -> tuple[Array, Array]:
+    """Return the detail for a face, and for a view that holds it.
+
+    The face gets the mean of two opinions: its part of the wider view's, and its mirror image's.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        second = pool.submit(_mirrored, network, *face)
+        wide = upright(network, *around)
+    top, left = SCALE * np.subtract(face.corner, around.corner)
+    rows, cols = second.result().shape
+    detail = (wide[top : top + rows, left : left + cols] + second.result()) / 2
+    if isinstance(model.algorithm, Flow):
+        detail += sampled(model.algorithm, bicubic(face.grey) + detail, face.landmarks)
+    return detail, wide
 
 
 def by_template(model: Model, grey: Array, landmarks: Array, *, corrected: bool) -> Array:
