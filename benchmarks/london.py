@@ -19,7 +19,6 @@ from scipy import ndimage, stats
 
 import fhlib
 from fhlib import groups
-from fhlib._storage import DATA
 from fhlib.comparison import Scene, make_scenes, score_photos
 from fhlib.faces.portraits import Portrait
 from fhlib.geometry import eye_distance, rescale
@@ -156,7 +155,7 @@ def main() -> None:
             print(f"    head and shoulders, the whole frame: {ours - plain:+.2f} dB")
     if args.store:
         text = "[\n" + ",\n".join(map(json.dumps, rows)) + "\n]\n"
-        (DATA / "london_photos.json").write_text(text, encoding="utf-8")
+        groups.STORED_PHOTOS.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ def hand_in(kind: int, path: Path) -> None:
     notebook = course.read(CHAPTER)
     for stub, solution in zip(notebook.cells, notebook.cells[1:]):
         if kind != 1 and course.exercise_of(stub):
-            stub.source = solution.source.split("```")[1].removeprefix("python")
+            stub.source = course.code_in(solution.source)
             if kind == 3:
                 stub.source = stub.source.replace("\n    return ", "\n    solver\n    return ")
     if kind == 2:

@@ -11,7 +11,7 @@ Basics::
     resample       the camera A, and the enlargements that learn nothing
     geometry       the face template, affine maps, and jitter
     metrics        PSNR, gain, SSIM, detail, realism, and intervals over people
-    patches        cutting an image into overlapping patches, and back
+    patches        cutting an image into overlapping patches or blocks, and back
     search         exact nearest neighbours
 
 Algorithms of Liu, Shum and Freeman::

@@ -11,7 +11,7 @@ from PIL import Image
 from ._storage import DATA
 from ._threads import one_thread
 from .alignment import Aligner
-from .detection import IN_BOX, detect, look_closely, overlaps
+from .detection import IN_BOX, detect, look_closely, overlaps, require_width
 from .detection.learned import Finder, pyramid, size_of
 from .geometry import as_landmarks, eye_distance
 from .images import Array, Seed
@@ -161,8 +161,7 @@ def find_faces(
     """
     if method not in ("learned", "paper"):
         raise ValueError(f"Unknown method {method!r}. Choose from: learned, paper.")
-    if not smallest >= 6:
-        raise ValueError(f"smallest must be at least 6 pixels, got {smallest}.")
+    require_width(smallest)
     grey = brightness(photo)
     given = np.reshape([_as_square(grey, box) for box in boxes], (-1, 3))
     if method == "paper":

@@ -17,6 +17,7 @@ from .resample import Camera, blur, downsample
 
 STORED = DATA / "london_groups.json"
 STORED_DRIFT = DATA / "london_drift.json"
+STORED_PHOTOS = DATA / "london_photos.json"
 SMALLEST_GROUP = 5
 """A figure for fewer people would describe individuals, so none is given."""
 FOLDS = 6
@@ -205,4 +206,4 @@ def stored_photo_scores() -> list[dict[str, Any]]:
     There is a row for each ``condition`` and ``group``. ``found`` is the share of faces found, with
     the ends of its 95% interval, and ``gain`` is [mean, 95% margin] in decibels over bicubic.
     """
-    return json.loads((DATA / "london_photos.json").read_text(encoding="utf-8"))
+    return json.loads(STORED_PHOTOS.read_text(encoding="utf-8"))

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import fft, linalg
 
-from .images import Array, as_grey, flatten, require_grey
+from .images import Array, as_grey, require_grey
+from .patches import fold, unfold
 from .resample import low_shape
 
 BLOCK = 8
@@ -22,15 +23,13 @@ PATTERNS = np.kron(DCT, DCT)[ZIGZAG].astype(np.float32)
 def to_blocks(image: Array) -> Array:
     """Cut an image or stack into flattened blocks: (..., rows / 8, cols / 8, 64)."""
     image = require_grey(image)
-    rows, cols = low_shape(image.shape, BLOCK)
-    return flatten(image.reshape(*image.shape[:-2], rows, BLOCK, cols, BLOCK).swapaxes(-3, -2))
+    low_shape(image.shape, BLOCK)  # This refuses a side that is no multiple of 8.
+    return fold(image[..., None], BLOCK)
 
 
 def from_blocks(blocks: Array) -> Array:
     """Undo :func:`to_blocks`."""
-    *stack, rows, cols, _ = blocks.shape
-    tiles = blocks.reshape(*stack, rows, cols, BLOCK, BLOCK).swapaxes(-3, -2)
-    return tiles.reshape(*stack, rows * BLOCK, cols * BLOCK)
+    return unfold(blocks, BLOCK)[..., 0]
 
 
 def block_dct(image: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Cutting an image into overlapping patches, one for each small pixel, and back."""
+"""Cutting an image into overlapping patches, one for each small pixel, or into blocks, and back."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -73,3 +73,17 @@ def blend(patches: Array) -> Array:
         raise ValueError(f"Expected square patches (rows, cols, size, size), got {patches.shape}.")
     strips = _join(patches.transpose(0, 2, 1, 3))  # (large rows, cols, size)
     return np.ascontiguousarray(_join(strips.transpose(1, 2, 0)).T)
+
+
+def fold(features: Array, side: int) -> Array:
+    """Make each ``side`` × ``side`` block of (..., rows, cols, channels) one pixel of more channels."""
+    *stack, rows, cols, channels = features.shape
+    blocks = features.reshape(*stack, rows // side, side, cols // side, side * channels)
+    return blocks.swapaxes(-3, -2).reshape(*stack, rows // side, cols // side, side**2 * channels)
+
+
+def unfold(features: Array, side: int) -> Array:
+    """Undo :func:`fold`. This is also called a pixel shuffle."""
+    *stack, rows, cols, channels = features.shape
+    blocks = features.reshape(*stack, rows, cols, side, channels // side)
+    return blocks.swapaxes(-3, -2).reshape(*stack, rows * side, cols * side, channels // side**2)

@@ -8,7 +8,7 @@ import numpy as np
 from .constraints import GlobalModel, GlobalSolver
 from .eigenfaces import Eigenfaces
 from .images import Array, Seed, flatten, require_count
-from .resample import back_project, downsample, nearest
+from .resample import back_project, downsample, invisible
 
 UNSEEN_SHARE = 15 / 16
 """What is left of white noise's variance when each 4 × 4 block's mean is removed."""
@@ -34,8 +34,7 @@ def invisible_part(image: Array, *, scale: int = 4) -> Array:
     >>> bool(np.abs(downsample(invisible_part(image))).max() < 1e-6)
     True
     """
-    rest = image - back_project(downsample(image, scale=scale), scale=scale)
-    return rest - nearest(downsample(rest, scale=scale), scale=scale)
+    return invisible(image - back_project(downsample(image, scale=scale), scale=scale), scale)
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,10 +97,9 @@ class Posterior:
         draws = rng.standard_normal((count, self.space.rank)) * np.sqrt(self.space.variances)
         imagined = self.space.reconstruct(draws)
         grain = rng.standard_normal(imagined.shape, np.float32) * self.leftover**0.5
-        grain -= nearest(downsample(grain))
         photo = downsample(imagined)
         photo += rng.standard_normal(photo.shape, np.float32) * self.variance**0.5
-        return self.mean(low) + (imagined - self.mean(photo)) + grain
+        return self.mean(low) + (imagined - self.mean(photo)) + invisible(grain)
 
     def deviation(self) -> Array:
         """Return each pixel's posterior standard deviation, as (rows, cols), for any input."""

@@ -72,6 +72,11 @@ def nearest(low: ArrayLike, *, scale: int = 4) -> Array:
     return as_grey(low).repeat(scale, axis=-2).repeat(scale, axis=-1)
 
 
+def invisible(image: Array, scale: int = 4) -> Array:
+    """Subtract each block's mean. This projects onto the null space of A."""
+    return image - nearest(downsample(image, scale=scale), scale=scale)
+
+
 def bicubic(low: ArrayLike, *, scale: int = 4) -> Array:
     """Enlarge with Pillow's bicubic filter, the baseline of every score.
 

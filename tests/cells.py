@@ -1,9 +1,10 @@
 """Reading a chapter's cells: their tags, their solutions, and the names that their code binds."""
 
 import ast
-import re
 
 from IPython.core.inputtransformer2 import TransformerManager
+
+from fhlib.cli import course
 
 SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -21,7 +22,7 @@ def solutions_in(notebook):
     """Map each exercise's name to the code of its printed solution."""
     exercises = {name_of(cell) for cell in notebook.cells if tagged(cell, "exercise")}
     return {
-        name_of(cell): re.search(r"```python\n(.*?)```", cell.source, re.DOTALL)[1]
+        name_of(cell): course.code_in(cell.source)
         for cell in notebook.cells
         if tagged(cell, "solution") and name_of(cell) in exercises
     }

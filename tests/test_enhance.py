@@ -4,7 +4,7 @@ from skimage import data
 
 import fhlib
 from fhlib import samples
-from fhlib.enhancing import regions
+from fhlib.enhancing import added_detail, regions
 from fhlib.geometry import LOW_TEMPLATE, mirror, move, pixel_grid
 from fhlib.photos import brightness
 from fhlib.resample import blur
@@ -82,7 +82,10 @@ def test_mirroring_a_photo_of_whole_jpeg_blocks_mirrors_the_face(trim):
     mirrored = fhlib.enhance(photo[:, ::-1], [fhlib.Face(mirror(face.landmarks, 64))])
     difference = np.abs(mirrored[:, ::-1] - fhlib.enhance(photo, [face]))
     difference = difference[near(face, difference.shape, 0.8)]
-    assert difference.max() < 2.01 / 255 and difference.mean() < 0.02 / 255
+    assert difference.max() < 1.01 / 255  # The unmirrored opinion sees more of the surroundings.
+    grey, marks = brightness(photo), face.landmarks
+    mirrored = added_detail("network", grey[:, ::-1], mirror(marks, 64))
+    assert np.allclose(mirrored[:, ::-1], added_detail("network", grey, marks), atol=1e-5)
 
 
 def test_a_face_given_twice_gets_no_double_detail():
@@ -120,6 +123,6 @@ def test_awkward_framing(case, orl):
 
 
 def test_faces_in_a_crowd_get_a_narrower_region():
-    row = [LOW_TEMPLATE + np.array([x, 0]) for x in (0, 30, 60, 300)]
+    row = [LOW_TEMPLATE + np.array([x, 0]) for x in (0, 60, 120, 300)]
     expected = [regions.PERSON, regions.IN_CROWD, regions.PERSON, regions.PERSON]
     assert regions.regions_around(row) == expected and regions.regions_around([]) == []

@@ -10,6 +10,7 @@ import fhlib
 from fhlib.methods.weights import flow_file
 from fhlib.metrics import gain
 from fhlib.network import flow
+from fhlib.resample import invisible
 
 both_scales = pytest.mark.parametrize("scale", [4, 8])
 
@@ -49,7 +50,7 @@ def test_the_path_is_eulers_with_the_public_velocity(orl):
     sampler = replace(fhlib.fit("flow").algorithm, steps=2)
     low = fhlib.downsample(orl.test[0])
     states = (sampler.path(low) - sampler.base(low)) / sampler.unit(low)
-    stepped = states[1] + flow.invisible(sampler.velocity(states[1], 0.5, low), 4) / 2
+    stepped = states[1] + invisible(sampler.velocity(states[1], 0.5, low), 4) / 2
     assert np.allclose(stepped, states[2], atol=1e-3)
 
 

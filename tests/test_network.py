@@ -8,7 +8,7 @@ from scipy import ndimage, signal
 from skimage import util
 
 import fhlib
-from fhlib import network, samples
+from fhlib import network, patches, samples
 from fhlib.geometry import LOW_TEMPLATE
 from fhlib.groups import drift, stored_scores
 from fhlib.methods import weights
@@ -50,9 +50,9 @@ def test_the_face_and_not_the_wall_behind_it_sets_the_contrast_of_a_photo(orl):
 
 def test_folding_agrees_with_scikit_image_and_unfolding_undoes_it(rng):
     features = rng.random((2, 6, 9, 5))
-    folded = layers.fold(features, 3)
+    folded = patches.fold(features, 3)
     assert np.array_equal(folded[1], util.view_as_blocks(features[1], (3, 3, 5)).reshape(2, 3, 45))
-    assert np.array_equal(layers.unfold(folded, 3), features)
+    assert np.array_equal(patches.unfold(folded, 3), features)
 
 
 def test_a_part_of_a_photo_gets_that_part_of_the_tiles(rng):

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import threading
 from pathlib import Path
 
 import browser
@@ -56,7 +57,9 @@ def test_each_face_keeps_its_own_nudges_and_all_are_saved(app):
 
 def test_what_is_compared_has_one_size_and_is_what_is_saved(app, monkeypatch):
     upload(app, "one.png", ONE)
-    panels = dict(app.bench.comparison(fhlib.fit("bicubic"), fhlib.fit("network")))
+    panels = dict(
+        [app.bench.marked(), *app.bench.results(fhlib.fit("bicubic"), fhlib.fit("network"))]
+    )
     assert len({panel.shape for panel in panels.values()}) == 1
     assert not np.array_equal(panels["bicubic"], panels["network"])
     monkeypatch.setattr(workbench, "MAX_ENLARGED", 4000)
@@ -72,6 +75,35 @@ def test_what_is_compared_has_one_size_and_is_what_is_saved(app, monkeypatch):
         rows, cols = fhlib.enhancing.window_of(app.bench.mark.face, (72, 72))
         whole = as_bytes(fhlib.enhance(ONE))[4 * rows.start :, 4 * cols.start :]
         assert np.array_equal(whole[: saved.height, : saved.width], saved)
+
+
+def test_landmarks_follow_a_drag_while_a_slow_method_works_and_the_last_move_wins(app):
+    go, calls = threading.Event(), []
+
+    def slow(low):
+        calls.append(go.wait(30))
+        return fhlib.spline(low)
+
+    app._model = lambda name: fhlib.as_model(slow if name == "network" else name)
+    pictures = set()
+    for amount in (1, 2, 3, -2):
+        app.nudges[0].value = amount
+        pictures.add(bytes(app.picture.value))
+    assert len(pictures) == 4 and calls == []
+    go.set()
+    app.picture.wait()
+    assert calls in ([True], [True, True])  # The moves in between were dropped.
+    caught_up = bytes(app.picture.value)
+    app.picture.draw(app.bench, [app._model("bicubic"), app._model("network")])
+    assert caught_up == bytes(app.picture.value) and caught_up not in pictures
+
+
+def test_a_method_that_fails_under_a_drag_says_so_and_shows_no_old_result(app):
+    whole = app.picture.page.width
+    app._model = lambda name: fhlib.as_model(lambda low: None)
+    app.nudges[0].value = 1
+    app.picture.wait()
+    assert "returned None" in app.outcome.value and app.picture.page.width < whole / 2
 
 
 def test_mistakes_are_explained_and_lose_nothing(app):

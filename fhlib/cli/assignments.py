@@ -46,7 +46,7 @@ def _split(code: str, name: str) -> tuple[str, str, str]:
 
 def _with_solution(stub: str, solution: str, name: str) -> str:
     """Fill a stub's body with the printed solution, and with any helper that it has."""
-    code = solution.split("```")[1].removeprefix("python").strip()
+    code = course.code_in(solution)
     head, body, tail = _split(code, name)
     lines = head.splitlines()
     start = _function(code, name).lineno - 1

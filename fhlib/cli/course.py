@@ -89,6 +89,11 @@ def gives_away(cell: NotebookNode) -> bool:
     return "solution" in tags(cell) or "rubric" in tags(cell)
 
 
+def code_in(solution: str) -> str:
+    """Return the code that a solution's text prints."""
+    return solution.split("```")[1].removeprefix("python").strip()
+
+
 def without_solutions(notebook: NotebookNode) -> NotebookNode:
     """Return a chapter as it is handed out, with no output under the cells that students fill."""
     handout = nbformat.from_dict(notebook)

@@ -18,8 +18,6 @@ from unittest.mock import Mock
 
 from .statements import compiled
 
-MISSING = object()
-
 
 class Session:
     """The variables of one notebook."""

@@ -107,14 +107,19 @@ def overlaps(box: Array, others: Array) -> Array:
     return np.hypot(*(others[:, :2] - box[:2]).T) < 0.5 * np.maximum(others[:, 2], box[2])
 
 
+def require_width(smallest: float) -> None:
+    """Refuse to look for heads too narrow to hold a face."""
+    if not smallest >= 6:
+        raise ValueError(f"smallest must be at least 6 pixels, got {smallest}.")
+
+
 def detect(grey: Array, *, smallest: float = 12) -> Array:
     """Return a row (centre x, centre y, side) for each face in a grey photo, the surest first.
 
     A sparse scan of an image pyramid proposes places, and a dense scan of each counts its
     votes. ``smallest`` is the least side to look for, in pixels.
     """
-    if not smallest >= 6:
-        raise ValueError(f"smallest must be at least 6 pixels, got {smallest}.")
+    require_width(smallest)
     picture = Image.fromarray(grey)
     # The cascade ignores contrast, so it sees faces in the grain of a blank wall.
     clear = min(0.08, 0.35 * float(grey.std())) + 1e-6

@@ -20,7 +20,8 @@ from scipy.spatial import KDTree
 from .._threads import one_thread
 from ..geometry import eye_distance, mirror, move, pixel_grid, rescale, transform
 from ..images import Array
-from ..network.layers import Weights, fold, layer, relu, unfold
+from ..network.layers import Weights, layer, relu
+from ..patches import fold, unfold
 
 STRIDE = 4
 """The scan answers once for each block of this many pixels each way."""

@@ -10,8 +10,9 @@ import numpy as np
 
 from ..geometry import LOW_TEMPLATE, affine_between, pixel_grid, transform
 from ..images import Array, each
+from ..patches import unfold
 from ..resample import bicubic
-from .layers import convolve, relu, unfold
+from .layers import convolve, relu
 
 Corner = tuple[int, int]
 """The row and column of a photo at which a part of it starts."""
@@ -85,6 +86,18 @@ class Network:
     last: Array
     last_bias: Array
 
+    def layers(self, standard: Array, place: Array, corner: Corner = (0, 0)) -> Array:
+        """Run the layers on standardised pictures (..., rows, cols). Training runs this too.
+
+        ``place`` is the position map's value at each pixel, (..., rows, cols, channels).
+        """
+        features = convolve(standard[..., None], self.first, self.first_bias) + place
+        features = features + tile(self.block_map, standard.shape[-2:], corner)
+        for kernels, biases in zip(self.blocks, self.block_biases):
+            hidden = relu(convolve(features, kernels[0], biases[0]))
+            features = features + convolve(hidden, kernels[1], biases[1])
+        return unfold(convolve(features, self.last, self.last_bias), 4)[..., 0]
+
     def added_detail(
         self, low: Array, landmarks: Array | None = None, corner: Corner = (0, 0)
     ) -> Array:
@@ -99,12 +112,7 @@ class Network:
             points = template_coordinates(low.shape, landmarks)
             place = TRUST * sample_map(self.position_map, points)
             standard, contrast = standardise_by_face(low, points)
-        features = convolve(standard[..., None], self.first, self.first_bias) + place
-        features += tile(self.block_map, low.shape, corner)
-        for kernels, biases in zip(self.blocks, self.block_biases):
-            hidden = relu(convolve(features, kernels[0], biases[0]))
-            features += convolve(hidden, kernels[1], biases[1])
-        return contrast * unfold(convolve(features, self.last, self.last_bias), 4)[..., 0]
+        return contrast * self.layers(standard, place, corner)
 
     def __call__(self, low: Array) -> Array:
         """Enlarge an aligned face, or a stack of them, four times."""

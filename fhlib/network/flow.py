@@ -12,9 +12,10 @@ import numpy as np
 
 from ..geometry import SHAPE
 from ..images import Array, each
-from ..resample import downsample, nearest
+from ..patches import fold, unfold
+from ..resample import invisible, nearest
 from . import standardise
-from .layers import Weights, fold, layer, relu, unfold
+from .layers import Weights, layer, relu
 
 NOISE = 0.12
 """The starting noise, as a share of the face's contrast.
@@ -32,11 +33,6 @@ larger models: features come out whole, and samples a little more typical than t
 """
 HANDS = 8
 """The time is told to the U-Net as this many cosines."""
-
-
-def invisible(image: Array, scale: int) -> Array:
-    """Subtract each block's mean. This projects onto the null space of the camera A."""
-    return image - nearest(downsample(image, scale=scale), scale=scale)
 
 
 def within_range(face: Array, scale: int) -> Array:

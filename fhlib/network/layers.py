@@ -60,17 +60,3 @@ def relu(features: Array) -> Array:
 def layer(weights: Weights, name: str, features: Array) -> Array:
     """Convolve with the kernel and the bias that bear a name."""
     return convolve(features, weights[name], weights[f"{name}_bias"])
-
-
-def fold(features: Array, side: int) -> Array:
-    """Make each ``side`` × ``side`` block one pixel, with ``side``² times the channels."""
-    *stack, rows, cols, channels = features.shape
-    blocks = features.reshape(*stack, rows // side, side, cols // side, side * channels)
-    return blocks.swapaxes(-3, -2).reshape(*stack, rows // side, cols // side, side**2 * channels)
-
-
-def unfold(features: Array, side: int) -> Array:
-    """Undo :func:`fold`. This is also called a pixel shuffle."""
-    *stack, rows, cols, channels = features.shape
-    blocks = features.reshape(*stack, rows, cols, side, channels // side)
-    return blocks.swapaxes(-3, -2).reshape(*stack, rows * side, cols * side, channels // side**2)

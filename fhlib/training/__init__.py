@@ -23,23 +23,31 @@ from ..network import (
 )
 from ..resample import bicubic, nearest
 from ..training_pairs import Batch
-from .descent import descend
+from .descent import as_arrays, descend, new_layer, parameter
 
 FACE_SHARE = 0.6
 """In a photo, this share of the loss is the inner face's. Hair and collars would drown it."""
-
-
-def _convolve(features: Tensor, layer: Any) -> Tensor:
-    kernel = layer.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2)
-    return functional.conv2d(features, kernel, layer.bias, padding=1)
 
 
 def _template_points(low: Array, landmarks: Array) -> Array:
     return np.stack([template_coordinates(low.shape[1:], one) for one in landmarks])
 
 
+def _untrained(channels: int, blocks: int, shape: tuple[int, ...], seed: int) -> Network:
+    rng, gain = np.random.default_rng(seed), 0.6
+    inner = [new_layer("", 3, channels, channels, rng, gain)[""] for _ in range(2 * blocks)]
+    return Network(
+        position_map=np.zeros((*shape, channels)),
+        block_map=rng.normal(0, 0.1, (8, 8, channels)),
+        blocks=np.reshape(inner, (blocks, 2, 3, 3, channels, channels)),
+        block_biases=np.zeros((blocks, 2, channels)),
+        **new_layer("first", 5, 1, channels, rng, gain),
+        **new_layer("last", 3, channels, 16, rng, 0.05 * gain),  # Start close to plain bicubic.
+    )
+
+
 class Trainable(nn.Module):
-    """:class:`fhlib.network.Network` again, in a form that has gradients."""
+    """The weights of a :class:`fhlib.network.Network`, in a form that has gradients."""
 
     def __init__(
         self,
@@ -49,84 +57,63 @@ class Trainable(nn.Module):
         seed: int = 0,
     ) -> None:
         super().__init__()
-        torch.manual_seed(seed)
-        self.position_map = nn.Parameter(torch.zeros(1, channels, *shape))
-        self.block_map = nn.Parameter(0.1 * torch.randn(8, 8, channels))
-        self.first = nn.Conv2d(1, channels, 5, padding=2)
-        # Each 3×3 kernel is kept as a matrix with a row per output, which is what Muon updates.
-        self.inner = nn.ModuleList(nn.Linear(9 * channels, channels) for _ in range(2 * blocks))
-        self.last = nn.Conv2d(channels, 16, 3, padding=1)
-        with torch.no_grad():  # Start close to plain bicubic.
-            for parameter in self.last.parameters():
-                parameter.mul_(0.05)
+        self._start_from(_untrained(channels, blocks, shape, seed))
 
-    def _arrays(self) -> dict[str, Any]:
-        """Return the weights in the NumPy network's layout. They share the parameters' memory."""
-        state = {name: value.numpy() for name, value in self.state_dict().items()}
-        inner, channels = range(len(self.inner)), self.first.out_channels
-        return {
-            "position_map": [state["position_map"][0].transpose(1, 2, 0)],
-            "block_map": [state["block_map"]],
-            "first": [state["first.weight"].transpose(2, 3, 1, 0)],
-            "first_bias": [state["first.bias"]],
-            "blocks": [state[f"inner.{i}.weight"].T.reshape(3, 3, channels, -1) for i in inner],
-            "block_biases": [state[f"inner.{i}.bias"] for i in inner],
-            "last": [state["last.weight"].transpose(2, 3, 1, 0)],
-            "last_bias": [state["last.bias"]],
-        }
+    def _start_from(self, network: Network) -> None:
+        weights, channels = asdict(network), len(network.first_bias)
+        self.shapes = {name: array.shape for name, array in weights.items()}
+        # Each inner kernel is kept as a matrix with a row per output, which is what Muon updates.
+        kernels = weights.pop("blocks").reshape(-1, 9 * channels, channels)
+        self.inner = nn.ParameterList(parameter(kernel.T) for kernel in kernels)
+        self.outer = nn.ParameterDict({name: parameter(a.ravel()) for name, a in weights.items()})
 
     @classmethod
     def of(cls, network: Network) -> Self:
         """Start from a trained network's weights."""
-        *shape, channels = network.position_map.shape
-        model, weights = cls(channels, len(network.blocks), tuple(shape)), asdict(network)
-        for name, parts in model._arrays().items():
-            for part, values in zip(parts, weights[name].reshape(len(parts), *parts[0].shape)):
-                part[...] = values
+        model = cls()
+        model._start_from(network)
         return model
+
+    def _weights(self, dtype: torch.dtype = torch.float32) -> dict[str, Any]:
+        flat = {**self.outer, "blocks": torch.stack([kernel.T for kernel in self.inner])}
+        return {name: flat[name].to(dtype).reshape(shape) for name, shape in self.shapes.items()}
 
     def export(self) -> Network:
         """Copy the weights into the NumPy network."""
-        weights = {}
-        for name, parts in self._arrays().items():
-            stack = np.array(parts, order="C")
-            weights[name] = stack[0] if len(parts) == 1 else stack.reshape(-1, 2, *parts[0].shape)
-        return Network(**weights)
+        return Network(**as_arrays(self._weights()))
 
     def forward(
-        self, low: Array, landmarks: Array | None = None, trust: Array | None = None
+        self,
+        low: Array,
+        landmarks: Array | None = None,
+        trust: Array | None = None,
+        *,
+        dtype: torch.dtype = torch.float32,
     ) -> Tensor:
         """Predict what bicubic lacks, for a stack of small pictures.
 
         A ``trust`` below 1 marks a face in a photo, and 1 an aligned one.
         """
-        place: Tensor = self.position_map
+        place = self.outer["position_map"].reshape(self.shapes["position_map"])
         standard, contrast = standardise(low)
         if landmarks is not None:
             trust = np.ones(len(low)) if trust is None else trust
             points, in_photo = _template_points(low, landmarks), trust < 1
-            grid = torch.from_numpy(2 * points / np.subtract(place.shape[:1:-1], 1) - 1).float()
-            maps = place.expand(len(low), -1, -1, -1)
-            place = functional.grid_sample(maps, grid, align_corners=True)
+            grid = torch.from_numpy(2 * points / np.subtract(place.shape[1::-1], 1) - 1).float()
+            maps = place.permute(2, 0, 1).expand(len(low), -1, -1, -1)
+            place = functional.grid_sample(maps, grid, align_corners=True).permute(0, 2, 3, 1)
             place = place * torch.from_numpy(trust).float()[:, None, None, None]
             standard[in_photo], contrast[in_photo] = standardise_by_face(
                 low[in_photo], points[in_photo]
             )
-        rows, cols = low.shape[1:]
-        tiles = self.block_map.tile(-(-rows // 8), -(-cols // 8), 1)[:rows, :cols]
-        features = self.first(torch.from_numpy(standard)[:, None])
-        features = features + (place + tiles.permute(2, 0, 1)).to(features.dtype)
-        features = features.contiguous(memory_format=torch.channels_last)
-        for one, two in zip(self.inner[::2], self.inner[1::2]):
-            features = features + _convolve(functional.relu(_convolve(features, one)), two)
-        detail = functional.pixel_shuffle(self.last(features).float(), 4)[:, 0]
-        return detail * torch.from_numpy(contrast)
+        inputs: Any = torch.from_numpy(standard).to(dtype), place.to(dtype).contiguous()
+        detail: Any = Network(**self._weights(dtype)).layers(*inputs)
+        return detail.float() * torch.from_numpy(contrast)
 
 
 def _loss(model: Trainable, batch: Batch, bfloat16: bool) -> Tensor:
     low, high, *whereabouts = batch
-    with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-        predicted = model(low, *whereabouts)
+    predicted = model(low, *whereabouts, dtype=torch.bfloat16 if bfloat16 else torch.float32)
     squares = (predicted - torch.from_numpy(high - bicubic(low))).square() + 1e-6
     whole = squares.mean(dim=(1, 2)).log10()
     if not whereabouts:
@@ -151,7 +138,6 @@ def train(
     The inner kernels learn by Muon, which evens out the singular values of each step.
     ``bfloat16`` is much faster on processors that have it, and much slower on the others.
     """
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     losses = (_loss(model, batch, bfloat16) for batch in batches)
     for loss in descend(model.parameters(), losses, steps=steps, rate=rate):
         yield -10 * loss

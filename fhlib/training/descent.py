@@ -33,6 +33,16 @@ def new_layer(
     return {name: kernel, f"{name}_bias": np.zeros(outputs)}
 
 
+def parameter(array: Array) -> nn.Parameter:
+    """Copy an array into a tensor that gathers gradients."""
+    return nn.Parameter(torch.from_numpy(np.array(array, np.float32, order="C")))
+
+
+def as_arrays(weights: Mapping[str, Tensor]) -> dict[str, Array]:
+    """Copy tensors to NumPy."""
+    return {name: tensor.detach().numpy().copy() for name, tensor in weights.items()}
+
+
 class Learner:
     """A model's weights, as tensors that gather gradients.
 
@@ -48,10 +58,7 @@ class Learner:
             name: array.reshape(-1, array.shape[-1]).T if array.ndim == 4 else array.ravel()
             for name, array in weights.items()
         }
-        self.parameters = {
-            name: nn.Parameter(torch.from_numpy(np.array(array, np.float32, order="C")))
-            for name, array in flat.items()
-        }
+        self.parameters = {name: parameter(array) for name, array in flat.items()}
 
     def tensor(self, array: Array) -> Any:
         """Return an input in the precision that the weights compute in."""
@@ -60,13 +67,13 @@ class Learner:
     def weights(self, dtype: torch.dtype | None = None) -> dict[str, Any]:
         """Return the weights in the shapes that the model takes."""
         return {
-            name: parameter.to(dtype or self.dtype).t().reshape(self.shapes[name])
-            for name, parameter in self.parameters.items()
+            name: flat.to(dtype or self.dtype).t().reshape(self.shapes[name])
+            for name, flat in self.parameters.items()
         }
 
     def export(self) -> dict[str, Array]:
         """Copy the weights to NumPy."""
-        return {name: w.detach().numpy().copy() for name, w in self.weights(torch.float32).items()}
+        return as_arrays(self.weights(torch.float32))
 
 
 def descend(

@@ -15,10 +15,9 @@ from ..network.flow import (
     context,
     describe,
     gaussian_velocity,
-    invisible,
     u_net,
 )
-from ..resample import downsample
+from ..resample import downsample, invisible
 from .descent import Learner, new_layer
 
 AT_START = 0.2

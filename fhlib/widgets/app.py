@@ -17,14 +17,12 @@ from ..methods import METHODS, fit
 from ..photos.metadata import Metadata
 from .chooser import Chooser
 from .controls import choice
-from .live import NamedImage, quick_png
 from .overview import Overview, numbered
-from .sheets import sheet
+from .preview import ALT, Preview
 from .stills import Still
 from .workbench import Workbench, counted
 
 NUDGES = [f"{point} {axis}" for point in ("left eye", "right eye", "mouth") for axis in "xy"]
-_COMPARISON = "The selected face: its pixels and landmarks, and two methods' results at one size."
 _STATUS = {"too-small": "too small to enhance", "already-large": "already large"}
 
 
@@ -69,11 +67,7 @@ class PhotoApp(ipywidgets.VBox):
         self.nudges = [_nudge_slider(name) for name in NUDGES]
         self.other = choice("compare", METHODS, "bicubic")
         self.method = choice("with, and save", METHODS, "network")
-        self.picture = NamedImage(
-            format="png",
-            tooltip=_COMPARISON,
-            layout={"max_width": "100%", "align_self": "flex-start"},
-        )
+        self.picture = Preview(self._explain)
         self.save_as = _field("file name")
         self.save_button = ipywidgets.Button(description="Save", button_style="primary")
 
@@ -102,10 +96,12 @@ class PhotoApp(ipywidgets.VBox):
             self._start(bench)
 
     def _connect(self) -> None:
-        def handler(action: Callable[[Workbench], object]) -> Callable[..., None]:
+        def handler(
+            action: Callable[[Workbench], object], *, dragged: bool = False
+        ) -> Callable[..., None]:
             def handle(*_: object) -> None:
                 if self.bench and not self._busy:
-                    with self._step():
+                    with self._step(dragged=dragged):
                         action(self.bench)
 
             return handle
@@ -117,25 +113,30 @@ class PhotoApp(ipywidgets.VBox):
         self.save_button.on_click(handler(self._save))
         self.face.observe(handler(lambda b: setattr(b, "selected", self.face.value)), "value")
         for control in self.nudges:
-            control.observe(handler(self._nudge), "value")
+            control.observe(handler(self._nudge, dragged=True), "value")
         for menu in (self.other, self.method):
             menu.observe(handler(self._fit), "value")
 
     @contextmanager
-    def _step(self) -> Iterator[None]:
+    def _step(self, *, dragged: bool = False) -> Iterator[None]:
         """Make one change, then redraw. Errors are shown, since Jupyter would hide them in a log."""
+        if not dragged:
+            self.picture.wait()
         self._busy = True  # Redrawing moves the controls, and that is not the user's doing.
         self.outcome.value = ""
         try:
             try:
                 yield
             finally:
-                self._redraw()
+                self._redraw(dragged)
         except Exception as error:
-            plain = isinstance(error, OSError | ValueError)
-            _write(self.outcome, str(error) if plain else repr(error), "alert")
+            self._explain(error)
         finally:
             self._busy = False
+
+    def _explain(self, error: Exception) -> None:
+        plain = isinstance(error, OSError | ValueError)
+        _write(self.outcome, str(error) if plain else repr(error), "alert")
 
     def _forget(self, name: str) -> None:
         """Put the last photo away first, so that nothing of it can be saved under the next one."""
@@ -191,7 +192,7 @@ class PhotoApp(ipywidgets.VBox):
         path = Path(self.save_as.value.strip().strip("\"'") or self._suggested).expanduser()
         _write(self.outcome, bench.save(path, self._model(self.method.value)))
 
-    def _redraw(self) -> None:
+    def _redraw(self, dragged: bool) -> None:
         self.photo_part.layout.display = None if self.bench else "none"
         if not (bench := self.bench):
             _write(self.heading, "No photo is open.")
@@ -205,12 +206,11 @@ class PhotoApp(ipywidgets.VBox):
             self.overview.selected = bench.selected
         if self.save_as.value == self._suggested:  # A name that the user typed stays.
             self.save_as.value = self._suggested = bench.suggested_name()
-        self._panels: list[Any] = []
         self.face_part.layout.display = None if bench.marks else "none"
         if bench.marks:
-            self._redraw_face(bench)
+            self._redraw_face(bench, dragged)
 
-    def _redraw_face(self, bench: Workbench) -> None:
+    def _redraw_face(self, bench: Workbench, dragged: bool) -> None:
         self.face.options = [(f"face {n + 1}", n) for n in range(len(bench.marks))]
         self.face.value = bench.selected
         for control, nudge in zip(self.nudges, bench.mark.nudges.ravel()):
@@ -218,12 +218,11 @@ class PhotoApp(ipywidgets.VBox):
         face = bench.mark.face
         status = _STATUS.get(face.status, face.status)
         _write(self.about_face, f"Its eyes are {face.eye_distance:.1f} pixels apart: {status}.")
+        models = []
         try:
             models = [self._model(menu.value) for menu in (self.other, self.method)]
-            self._panels = bench.comparison(*models)
-        finally:  # If a method fails, the last face's results must not stay on show.
-            self._panels = self._panels or bench.comparison()
-            self.picture.value = quick_png(sheet(self._panels, height=0))
+        finally:  # If a fit fails, the last face's results must not stay on show.
+            (self.picture.follow if dragged else self.picture.draw)(bench, models)
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         live = super()._repr_mimebundle_(**options)
@@ -231,9 +230,9 @@ class PhotoApp(ipywidgets.VBox):
             return live, {}
         whole = numbered(self.bench.photo, self.overview.frames, self.bench.selected)
         rows = [{self._title: whole}]
-        if self._panels:
-            rows.append({f"face {self.bench.selected + 1}": sheet(self._panels, height=0)})
-        alt = f"The photo app. A photo with numbered faces. {_COMPARISON}"
+        if self.bench.marks:
+            rows.append({f"face {self.bench.selected + 1}": self.picture.page})
+        alt = f"The photo app. A photo with numbered faces. {ALT}"
         caption = "Run this cell in JupyterLab to choose a photo, correct its faces, and save."
         data, metadata = Still(tuple(rows), alt, caption, 0)._repr_mimebundle_()
         return live | data, metadata

@@ -119,17 +119,22 @@ class Workbench:
         window = np.s_[rows.start - top : rows.stop - top, cols.start - left : cols.stop - left]
         return Enhancement.of(part, [face], model).enlarge(window)
 
-    def comparison(self, *models: Model) -> list[tuple[str, Array]]:
-        """Return the selected face's pixels with its landmarks, and each model's result, all one size."""
+    def marked(self) -> tuple[str, Array]:
+        """Return a titled panel of the selected face's pixels, with its landmarks."""
         rows, cols = window = self._around()
-        face = self.mark.face
         pixels, zoom = thumbnail(self.photo[window], PANEL)
-        triangle = rescale(face.landmarks - [cols.start, rows.start], zoom)
-        panels = [("your pixels", outline(pixels, (triangle, ORANGE)))]
-        for model in models if face.status == "enhanced" else ():
-            large = Image.fromarray(self._preview(model))
-            panels.append((model.method, np.asarray(large.resize(pixels.shape[1::-1]))))
-        return panels
+        triangle = rescale(self.mark.face.landmarks - [cols.start, rows.start], zoom)
+        return "your pixels", outline(pixels, (triangle, ORANGE))
+
+    def results(self, *models: Model) -> list[tuple[str, Array]]:
+        """Return a titled panel of each model's result, the size of :meth:`marked`."""
+        if self.mark.face.status != "enhanced":
+            return []
+        size = self.marked()[1].shape[1::-1]
+        return [
+            (model.method, np.asarray(Image.fromarray(self._preview(model)).resize(size)))
+            for model in models
+        ]
 
     def suggested_name(self) -> str:
         """Return the name that ``fhlib enhance`` would give to what :meth:`save` writes."""

@@ -25,7 +25,7 @@ APP = "*This is a still picture. The app needs Python: run `make lab`.*"
 
 
 def _tagged(cell: NotebookNode, *tags: str) -> bool:
-    return bool(set(tags) & set(cell.metadata.get("tags", [])))
+    return bool(set(tags) & set(course.tags(cell)))
 
 
 def _prose(cells: list[NotebookNode]) -> str:
@@ -53,7 +53,7 @@ def _prepared(cells: list[NotebookNode], places: list[int], share: float) -> lis
             prepared.append(cell)
         if _tagged(cell, "exercise"):
             cell.metadata.tags.append("remove-output")
-            prepared.append(_unseen(cells[place + 1].source.split("```python")[1].split("```")[0]))
+            prepared.append(_unseen(course.code_in(cells[place + 1].source)))
         elif "outputs" in cell and re.search(r"\bnot_solved\(", cell.source):
             prepared.append(new_markdown_cell(SOLVED))
         elif _tagged(cell, "skip-marking") and "photo_app(" in cell.source:
