@@ -4,58 +4,26 @@ import argparse
 import os
 import pickle
 import shutil
-import subprocess
 import sys
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import browser
 import numpy as np
-import psutil
 from kernel import run_chapter
-from PIL import Image
-from skimage import data
+from speed_course import marking, updating
+from speed_photos import app, photos
+from timing import FHLIB, empty_cache, measured, report_moves, run
 
 import fhlib
-from fhlib import _storage, samples
+from fhlib import _storage
 from fhlib.cli import course
 from fhlib.faces.landmark_table import REQUIRED
-from fhlib.images import as_bytes
 from fhlib.synthesis import FaceMixture
-
-FHLIB = [sys.executable, "-m", "fhlib"]
-
-
-@contextmanager
-def measured(label: str) -> Iterator[None]:
-    """Print a block's time, and the peak memory of the processes that it starts."""
-    peak, done = [0], threading.Event()
-
-    def watch() -> None:
-        while not done.wait(0.05):
-            with suppress(psutil.Error):
-                children = psutil.Process().children(recursive=True)
-                peak.append(sum(child.memory_info().rss for child in children))
-
-    threading.Thread(target=watch, daemon=True).start()
-    start = time.perf_counter()
-    yield
-    done.set()
-    memory = f"{max(peak) / 1e9:5.2f} GB" if max(peak) else ""
-    print(f"{label:56} {time.perf_counter() - start:6.2f} s {memory}", flush=True)
-
-
-def run(label: str, *command: object) -> None:
-    with measured(label):
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
-
-
-def empty_cache() -> None:
-    shutil.rmtree(_storage.home() / "fits", ignore_errors=True)
 
 
 def methods(_: argparse.Namespace) -> None:
@@ -84,6 +52,14 @@ def methods(_: argparse.Namespace) -> None:
             f"{1000 * np.median(singles):5.1f} ms {thousand:6.1f} s",
             flush=True,
         )
+    with measured("flow, 20 samples at scale 8"):
+        fhlib.draw_samples(fhlib.fit("flow", scale=8), fhlib.downsample(faces.test[0], scale=8), 20)
+    for count in (50, 500):
+        many = replace(
+            faces, test=np.resize(faces.test, (count, 128, 96)), test_people=np.arange(count)
+        )
+        with measured(f"scoring bicubic on {count} faces"):
+            fhlib.score(fhlib.bicubic, many)
     with measured("fitting the mixture"):
         mixture = FaceMixture.fit(fhlib.downsample(faces.train))
     with measured("64 random faces"):
@@ -96,7 +72,11 @@ def notebooks(_: argparse.Namespace) -> None:
         for path in course.chapters():
             _none, ends = run_chapter(path, "0")
             if path.name == course.FIRST:
-                print(f"00, cache empty: first picture in {ends[0]:.1f} s, all in {ends[-1]:.1f} s")
+                code = [c.source for c in course.read(path).cells if "outputs" in c and c.source]
+                live = [end for end, source in zip(ends, code) if "explore(" in source]
+                print(
+                    f"00, cache empty: sliders live at {np.round(live, 1)} s, all in {ends[-1]:.1f} s"
+                )
     size = sum(path.stat().st_size for path in (_storage.home() / "fits").rglob("*"))
     print(f"cache after the whole course: {size / 1e9:.2f} GB")
     for path in course.chapters():
@@ -108,11 +88,7 @@ def widgets(_: argparse.Namespace) -> None:
     for path in course.chapters():
         timings, _ends = run_chapter(path, "import kernel; kernel.time_widgets()")
         for name, milliseconds in sorted(timings.items()):
-            median, slow = np.percentile(milliseconds, [50, 95])
-            print(
-                f"{path.stem[:2]} {name:14} median {median:5.1f} ms, p95 {slow:5.1f} ms",
-                flush=True,
-            )
+            report_moves(f"{path.stem[:2]} {name}", milliseconds)
 
 
 PAINT = """async widget => {
@@ -160,29 +136,17 @@ def painting(_: argparse.Namespace) -> None:
             page.wait_for_timeout(500)
 
 
-def commands(args: argparse.Namespace) -> None:
+def commands(_: argparse.Namespace) -> None:
     run("import fhlib", sys.executable, "-c", "import fhlib")
     run("fhlib --help", *FHLIB, "--help")
-    run("fhlib handout", *FHLIB, "handout", "handout")
-    with measured("fhlib check, chapter 01"):  # Its exit status is 1: nothing is solved.
-        subprocess.run([*FHLIB, "check", "handout/01_eigenfaces.ipynb"], capture_output=True)
     empty_cache()
     run("fhlib compare, cache empty", *FHLIB, "compare")
     run("fhlib compare, cache warm", *FHLIB, "compare")
-    small = Image.fromarray(as_bytes(samples.astronaut()))
-    small.save("small.png")
-    scenery = Image.fromarray(np.hstack([data.coffee(), data.rocket()[:400]]))
-    for size in ((1265, 949), (2300, 1725), (4000, 3000)):
-        photo = Image.fromarray(np.tile(np.asarray(scenery), (8, 4, 1))[: size[1], : size[0]])
-        for place in range(15):
-            photo.paste(small, (80 * place, 60 * place))
-        photo.save(f"{size[0] * size[1] / 1e6:.0f} megapixels, 15 faces.jpg", quality=92)
-    Image.fromarray(data.astronaut()[:256, 64:405]).resize((4000, 3000)).save(
-        "12 megapixels, one huge face.jpg"
-    )
-    subprocess.run([*FHLIB, "enhance", "small.png", "-o", "warm"], check=True, capture_output=True)
-    for path in [Path("small.png"), *sorted(Path().glob("*.jpg")), *args.photo]:
-        run(f"fhlib enhance {path.name}", *FHLIB, "enhance", path)
+    run("fhlib compare --photos", *FHLIB, "compare", "--photos")
+    Path("mine.py").write_text("import fhlib\nenlarge = fhlib.spline\n", encoding="utf-8")
+    own = ["compare", "--method", "mine.py:enlarge", "--scale", 8, "--blur", 3]
+    run("fhlib compare, one function of your own", *FHLIB, *own)
+    run("  and hard, to be fitted for that camera", *FHLIB, *own, "--method", "hard")
 
 
 def folders(_: argparse.Namespace) -> None:
@@ -202,7 +166,19 @@ def folders(_: argparse.Namespace) -> None:
 
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
-    part.__name__: part for part in (methods, notebooks, widgets, painting, commands, folders)
+    part.__name__: part
+    for part in (
+        methods,
+        notebooks,
+        widgets,
+        painting,
+        commands,
+        photos,
+        app,
+        updating,
+        marking,
+        folders,
+    )
 }
 
 

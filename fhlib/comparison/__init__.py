@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
+from .._threads import one_thread
 from ..enhancing import Enhancement
 from ..faces import FaceSet
 from ..images import Array, as_float, as_image
@@ -133,16 +135,18 @@ def score(
     low += noise * np.random.default_rng(0).standard_normal(low.shape, np.float32)
     enlarged, seconds = _timed(model.hallucinate, low)
     results = np.array(enlarged)
-    return Score.of(
-        model,
-        faces.test_people,
-        decibels=psnr(truth, results),
-        gains=gain(truth, results, low),
-        ssims=ssim(truth, results),
-        details=detail(truth, results),
-        seconds=seconds,
-        realism=_realism(truth, results),
-    )
+    with one_thread(), ThreadPoolExecutor(1) as pool:
+        texture = pool.submit(_realism, truth, results)  # It takes as long as the rest together.
+        return Score.of(
+            model,
+            faces.test_people,
+            decibels=psnr(truth, results),
+            gains=gain(truth, results, low),
+            ssims=ssim(truth, results),
+            details=detail(truth, results),
+            seconds=seconds,
+            realism=texture.result(),
+        )
 
 
 def _middle(image: Array, side: int) -> Array:

@@ -1,0 +1,76 @@
+"""The parts of speed.py that time photos: by function, by command, and in chapter 09's app."""
+
+import argparse
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+from PIL import Image
+from skimage import data
+from timing import FHLIB, measured, report_moves, run
+
+import fhlib
+from fhlib import samples
+from fhlib.images import as_bytes
+from fhlib.widgets import photo_app
+
+
+def made_up_photos() -> list[Path]:
+    """Write photos of 0.005 to 48 megapixels, and return their paths."""
+    small = Image.fromarray(as_bytes(samples.astronaut()))
+    pictures = {"one small face.png": small}
+    scenery = np.hstack([data.coffee(), data.rocket()[:400]])
+    for width, height in ((1265, 949), (2300, 1725), (4000, 3000), (8000, 6000)):
+        photo = Image.fromarray(np.tile(scenery, (15, 7, 1))[:height, :width])
+        for place in range(15):
+            photo.paste(small, (80 * place, 60 * place))
+        pictures[f"{width * height / 1e6:.0f} megapixels, 15 faces.jpg"] = photo
+    pictures["12 megapixels, 15 faces.heic"] = pictures["12 megapixels, 15 faces.jpg"]
+    close_up = Image.fromarray(data.astronaut()[:256, 64:405]).resize((4000, 3000))
+    pictures["12 megapixels, one huge face.jpg"] = close_up
+    pillow_heif.register_heif_opener()
+    for name, picture in pictures.items():
+        if not Path(name).exists():
+            picture.save(name, quality=90, enc_params={"preset": "ultrafast"})
+    return list(map(Path, pictures))
+
+
+def photos(args: argparse.Namespace) -> None:
+    paths = [*made_up_photos(), *args.photo]
+    for path in paths:
+        run(f"fhlib enhance {path.name}", *FHLIB, "enhance", path)
+        photo = fhlib.read_photo(path)
+        with measured("  find_faces alone"):
+            fhlib.find_faces(photo)
+    fhlib.fit("hard")
+    for options in (["--format", "jpeg"], ["--method", "flow"], ["--method", "hard"]):
+        command = [*FHLIB, "enhance", paths[1], "--overwrite", *options]
+        run(f"{paths[1].name} {' '.join(options)}", *command)
+    for count in (10, 100):
+        (folder := Path(f"album{count}")).mkdir()
+        for number in range(count):
+            shutil.copy(paths[0], folder / f"{number}.png")
+        for label in (f"a folder of {count} small photos", "  again, with all of them done"):
+            run(label, *FHLIB, "enhance", folder, "-o", f"{folder}-out")
+
+
+def app(args: argparse.Namespace) -> None:
+    widget = photo_app()
+    for path in [*made_up_photos()[:4], *args.photo]:
+        widget.path.value = str(path)
+        with measured(f"open {path.name}"):
+            widget.open_button.click()
+        landmarks, results = [], []
+        for amount in np.arange(-2, 2.1, 0.25):
+            start = time.perf_counter()
+            widget.nudges[5].value = amount
+            landmarks.append(1000 * (time.perf_counter() - start))
+            widget.picture.wait()
+            results.append(1000 * (time.perf_counter() - start))
+        report_moves("  a nudge, until the landmarks move", landmarks)
+        report_moves("  until the results follow", results)
+        with measured("  save"):
+            widget.save_button.click()
+        assert "Wrote" in widget.outcome.value, widget.outcome.value

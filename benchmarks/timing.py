@@ -1,0 +1,49 @@
+"""What the speed benchmarks share."""
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+import psutil
+
+from fhlib import _storage
+
+FHLIB = [sys.executable, "-m", "fhlib"]
+
+
+@contextmanager
+def measured(label: str) -> Iterator[None]:
+    """Print a block's time, and the peak memory of the processes that it starts."""
+    peak, done = [0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.05):
+            with suppress(psutil.Error):
+                children = psutil.Process().children(recursive=True)
+                peak.append(sum(child.memory_info().rss for child in children))
+
+    threading.Thread(target=watch, daemon=True).start()
+    start = time.perf_counter()
+    yield
+    done.set()
+    memory = f"{max(peak) / 1e9:5.2f} GB" if max(peak) else ""
+    print(f"{label:56} {time.perf_counter() - start:6.2f} s {memory}", flush=True)
+
+
+def run(label: str, *command: object) -> None:
+    with measured(label):
+        subprocess.run(list(map(str, command)), check=True, capture_output=True)
+
+
+def empty_cache() -> None:
+    shutil.rmtree(_storage.home() / "fits", ignore_errors=True)
+
+
+def report_moves(label: str, milliseconds: list[float]) -> None:
+    median, slow = np.percentile(milliseconds, [50, 95])
+    print(f"{label:56} median {median:5.1f} ms, p95 {slow:5.1f} ms", flush=True)
