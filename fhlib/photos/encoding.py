@@ -1,6 +1,7 @@
 """A result's file: its pixels, a note that they are synthesised, and the photo's date and DPI."""
 
 import io
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +29,8 @@ def encode(pixels: Array, name: str, metadata: Metadata) -> bytes:
     if name.lower().endswith(".png"):
         text = PngImagePlugin.PngInfo()
         text.add_text("Description", NOTICE)
-        options = {"format": "PNG", "pnginfo": text, "compress_level": 1}
+        # On a photo, looking only for runs is both quicker and smaller than zlib's usual search.
+        options = {"format": "PNG", "pnginfo": text, "compress_type": zlib.Z_RLE}
     elif name.lower().endswith((".jpg", ".jpeg")):
         if has_transparency(pixels):
             raise ValueError(f"JPEG cannot hold transparency, so the name must end in .png: {name}")
