@@ -1,7 +1,7 @@
 """Face hallucination: infer a 96×128 face from 24×32 pixels.
 
-Images are float32 in 0–1, rows first. Points are (x, y). The names in ``__init__.pyi`` load on
-first use, which keeps ``import fhlib`` instant.
+Images are float32 in 0–1, rows first. Points are (x, y). The modules, and the names in
+``__init__.pyi``, load on first use, which keeps ``import fhlib`` instant.
 
 This is the map, in reading order. A layer imports only from itself and those before it.
 
@@ -63,8 +63,18 @@ Front ends::
     cli        the fhlib command
 """
 
+import pkgutil
+from importlib import import_module
+from typing import Any
+
 import lazy_loader
 
 from . import _cache  # noqa: F401  It notes the source now, before any algorithm is loaded from it.
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_named, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> Any:
+    # The stub lists no modules, or `from fhlib import *` and `help` would load every one.
+    is_module = any(module.name == name for module in pkgutil.iter_modules(__path__))
+    return import_module(f".{name}", __name__) if is_module else _named(name)

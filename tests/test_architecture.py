@@ -111,3 +111,14 @@ def test_the_public_names_load_no_front_end():
         "import sys; from fhlib import *; print({'matplotlib', 'ipywidgets'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_a_module_is_reached_through_the_package_as_the_manual_writes_it():
+    script = (
+        "import fhlib; print(fhlib.photos.brightness.__name__, fhlib.comparison.table.__name__)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [
+        b"brightness",
+        b"table",
+    ]
+    assert not hasattr(fhlib, "nothing")

@@ -339,8 +339,8 @@ EXERCISES: dict[str, Exercise] = {
         _mixing_weights,
         {
             "Divide by their sum, so that they add up to one.": _unscaled_weights,
-            "Add the ridge to G's diagonal.": _weights_without_ridge,
-            "Subtract the query from each neighbour before forming G.": _weights_without_query,
+            "Add the ridge to Γ's diagonal.": _weights_without_ridge,
+            "Subtract the query from each neighbour before forming Γ.": _weights_without_query,
         },
         "Try the worked example: query (0, 0), neighbours (1, 0) and (0, 2), and no ridge.",
         points=2,

@@ -1,7 +1,9 @@
 """The judge itself, on exercises made for the purpose."""
 
+import re
 from dataclasses import replace
 from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -139,3 +141,9 @@ def test_a_checker_accepts_its_own_answer_and_tells_its_mistakes_apart(name):
 @pytest.mark.parametrize("chapter", BY_CHAPTER)
 def test_every_chapter_lists_right_answers_and_slips(chapter):
     assert import_module(f"test_chapter_{chapter}").test_answers.chapter == chapter
+
+
+def test_the_teachers_page_gives_each_chapters_points():
+    page = (Path(__file__).parents[2] / "docs" / "teachers.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"(?m)^\| (\d\d) [A-Z][^|]*\|[^|]*\| (\d+) \|", page))
+    assert listed == {n: str(sum(e.points for e in own.values())) for n, own in BY_CHAPTER.items()}
