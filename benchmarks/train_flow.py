@@ -16,7 +16,7 @@ from fhlib.metrics import gain
 from fhlib.training.descent import Learner, descend
 from fhlib.training.flow import losses, new_weights, views
 
-PLANS = {8: (14_000, 20_000, 1e-2), 4: (3000, 6000, 6e-3)}
+PLANS = {8: (14_000, 20_000, 1e-2), 4: (8000, 14_000, 6e-3)}
 """For each scale: the steps, the crops to draw from, and the rate."""
 
 
