@@ -120,4 +120,4 @@ class BakerKanade:
 
     def __call__(self, low: Array) -> Array:
         """Enlarge a face or a stack, unclipped: (..., rows, cols) grows by the scale."""
-        return each(self._solve, as_grey(low, shape=self.levels[0].table.shape[:2]))
+        return each(self._solve, as_grey(low, shape=self.levels[0].table.shape[:2]), threads=2)

@@ -147,7 +147,7 @@ class BlockLearner:
     def __call__(self, low: Array) -> Array:
         """Return I_H*, unclipped, for a small face (rows, cols) or a stack."""
         low = as_grey(low)
-        inferred = each(lambda one: self.infer(one)[0], low)
+        inferred = each(lambda one: self.infer(one)[0], low, threads=2)
         high = postfilter(inferred) if self.domain == "lapped" else inferred
         high = high[..., : self.scale * low.shape[-2], : self.scale * low.shape[-1]]
         if self.camera is None:

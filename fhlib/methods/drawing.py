@@ -1,5 +1,6 @@
 """Many samples from each input, drawn once and then kept in the cache."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -15,8 +16,9 @@ from .model import Model
 
 def _draw(sampler: Any, low: Array, count: int) -> Array:
     seeds = range(sampler.seed, sampler.seed + count)
-    with one_thread():
-        return np.array([replace(sampler, seed=seed)(low) for seed in progress("Sampling", seeds)])
+    with one_thread(), ThreadPoolExecutor(2) as pool:
+        samples = pool.map(lambda seed: replace(sampler, seed=seed)(low), seeds)
+        return np.array(list(progress("Sampling", samples, count)))
 
 
 def draw_samples(model: Model, low: ArrayLike, count: int) -> Array:

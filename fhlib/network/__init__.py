@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._threads import one_thread
 from ..geometry import LOW_TEMPLATE, affine_between, pixel_grid, transform
 from ..images import Array, each
 from ..patches import unfold
@@ -116,7 +117,8 @@ class Network:
 
     def __call__(self, low: Array) -> Array:
         """Enlarge an aligned face, or a stack of them, four times."""
-        return bicubic(low) + each(self.added_detail, low)
+        with one_thread():
+            return bicubic(low) + each(self.added_detail, low, threads=2)
 
     def both_ways(self, low: Array) -> Array:
         """Average the result with that for the mirror image, which errs in other places."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._threads import one_thread
 from ..geometry import SHAPE
 from ..images import Array, each
 from ..patches import fold, unfold
@@ -159,4 +160,5 @@ class Flow:
 
     def __call__(self, low: Array) -> Array:
         """Draw a face for a small aligned one, or for each of a stack."""
-        return each(lambda one: within_range(self.path(one)[-1], self.scale), low)
+        with one_thread():
+            return each(lambda one: within_range(self.path(one)[-1], self.scale), low, threads=2)
