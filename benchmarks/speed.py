@@ -100,7 +100,8 @@ PAINT = """async widget => {
         const loaded = new Promise(done => image.addEventListener("load", done, {once: true}));
         const start = performance.now();
         handle.dispatchEvent(new KeyboardEvent("keydown", {key: away[i % 2], bubbles: true}));
-        await loaded;
+        // Some sliders change only a student's own panel, which is empty here.
+        if (!await Promise.race([loaded, new Promise(done => setTimeout(done, 5000))])) return [];
         await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
         times.push(performance.now() - start);
         await new Promise(done => setTimeout(done, 60));
@@ -114,8 +115,8 @@ def painting(_: argparse.Namespace) -> None:
         for path in course.chapters():
             page.goto(address.replace(course.FIRST, path.name).replace("?", "?reset&"))
             browser.run_all(page)
-            medians, lags = [], []
-            for widget in browser.widgets(page).all():
+            medians, lags, widgets = [], [], browser.widgets(page).all()
+            for widget in widgets:
                 widget.scroll_into_view_if_needed()
                 if times := widget.evaluate(PAINT):
                     medians.append(round(np.median(times)))
@@ -129,7 +130,8 @@ def painting(_: argparse.Namespace) -> None:
                     page.wait_for_timeout(700)
                     lags.append(max(page.evaluate("window.painted") - released, 0))
             print(
-                f"{path.stem[:2]} to paint, medians {medians} ms; a drag settles in {max(lags):.0f} ms",
+                f"{path.stem[:2]} to paint, medians {medians} ms; a drag settles in {max(lags):.0f} ms; "
+                f"{len(widgets) - len(medians)} with no slider or no new picture",
                 flush=True,
             )
             page.keyboard.press("Control+s")
