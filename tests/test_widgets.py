@@ -62,6 +62,12 @@ def test_a_diagram_keeps_its_size_and_its_arrows_stop_at_the_boxes():
     assert not_solved("walk").size == (192, 256)
 
 
+@pytest.mark.parametrize("width", [152, 192, 608])
+def test_a_waiting_panels_text_stays_inside_its_frame(width):
+    panel = np.asarray(not_solved("infer_face", (width, 256)).convert("L"))
+    assert np.ptp(panel[20:-20, [4, 5, -6, -5]]) == 0
+
+
 def test_a_saved_widget_comes_back_only_for_its_own_kernel():
     output = {"data": {VIEW: {"model_id": "7"}, "image/png": "still"}, "metadata": {}}
     notebook = {"cells": [{"source": "text"}, {"outputs": [{"text": "printed"}, output]}]}

@@ -1,5 +1,6 @@
 """Charts and overlays as arrays, so that they sit beside faces and redraw in milliseconds."""
 
+import textwrap
 from functools import cache
 from typing import Any
 
@@ -74,9 +75,9 @@ def not_solved(name: str = "", size: tuple[int, int] = (192, 256)) -> Image.Imag
     diagram.box(x, y, "", colour=GREY, size=(size[0] - 3, size[1] - 3))
     diagram.text(x, y - 36, "not solved yet")
     diagram.text(x, y, name, size=12, family="monospace")
-    diagram.text(
-        x, y + 40, "When its check passes, run\nthe cells down to here again.", colour=GREY, size=12
-    )
+    advice = "When its check passes, run the cells down to here again."
+    letters = 29 if size[0] >= 192 else 21
+    diagram.text(x, y + 40, textwrap.fill(advice, letters), colour=GREY, size=12)
     panel = diagram.picture()
     panel.info["not solved"] = name  # So that tests can tell it from a result.
     return panel
