@@ -31,8 +31,12 @@ class _Scatter:
         """Return the leading eigenvectors of FᵀF, as rows of length 1."""
         leading = np.ascontiguousarray(self.vectors[:count])
         directions = leading @ self.rows if len(self.rows) < self.rows.shape[1] else leading
-        for vector in directions:  # The largest pixel is made positive, so that signs repeat.
-            vector /= np.copysign(np.linalg.norm(vector), vector[np.abs(vector).argmax()])
+        for vector in directions:
+            # The largest pixel is made positive, so that signs repeat. A set with mirror images
+            # has ties of opposite signs. The first wins, or each machine's rounding would decide.
+            sizes = np.abs(vector)
+            largest = np.argmax(sizes >= 0.999 * sizes.max())
+            vector /= np.copysign(np.linalg.norm(vector), vector[largest])
         return directions
 
 
