@@ -17,6 +17,7 @@ def main() -> None:
         print(f"Scale {scale}: one step, then the default")
         print(table([score(model, faces) for model in models]), flush=True)
         if folder:
+            folder.mkdir(parents=True, exist_ok=True)
             low = fhlib.downsample(faces.test[:32], scale=scale)
             drawn = [
                 ("", fhlib.fit("flow", scale=scale, seed=seed).hallucinate(face))
