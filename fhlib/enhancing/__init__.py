@@ -98,17 +98,17 @@ class Enhancement:
         The network also sharpens the hair and the shoulders around each.
         """
         pixels, model = _as_pixels(photo), routes.photo_model(model)
-        network = routes.network_of(model)
         chosen = [face.landmarks for face in faces if face.status == "enhanced"]
         inner = [FACE.piece(pixels, landmarks) for landmarks in chosen]
-        regions = regions_around(chosen) if network else []
-        outer = [region.piece(pixels, landmarks) for region, landmarks in zip(regions, chosen)]
-        if network:
+        if network := routes.network_of(model):
+            regions = regions_around(chosen)
+            outer = [region.piece(pixels, landmarks) for region, landmarks in zip(regions, chosen)]
             run = partial(routes.by_network, model, network)
             with one_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
                 pairs = list(pool.map(run, (p.view for p in inner), (p.view for p in outer)))
             details = [face for face, _ in pairs] + [around for _, around in pairs]
         else:  # One face at a time, since a student's function may not be safe in threads.
+            outer = []
             details = [added_detail(model, *piece.view, corrected=corrected) for piece in inner]
         # Faces have first claim on a pixel, so that no neighbour's shoulder is drawn over one.
         room = np.ones(pixels.shape[:2], np.float32)

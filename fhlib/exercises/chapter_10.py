@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from ..images import Array
-from ..resample import downsample, nearest
+from ..resample import invisible, nearest
 from .judging import Exercise
 
 Velocity = Callable[[Array, float], Array]
@@ -126,7 +126,7 @@ def _image_and_scale(rng: np.random.Generator) -> tuple[Array, int]:
 
 
 def remove_block_means(image: Array, scale: int) -> Array:
-    return image - nearest(downsample(image, scale=scale), scale=scale)
+    return invisible(image, scale)
 
 
 def _always_scale_four(image: Array, scale: int) -> Array:

@@ -101,9 +101,7 @@ def solve(notebook):
     """Type each printed solution into the exercise above it."""
     for stub, solution in zip(notebook.cells, notebook.cells[1:]):
         if name := course.exercise_of(stub):
-            stub.source = (
-                solution.source.split("```")[1].removeprefix("python\n") + f"\n\ncheck({name})"
-            )
+            stub.source = f"{course.code_in(solution.source)}\n\n\ncheck({name})"
     return notebook
 
 
