@@ -16,11 +16,26 @@ TERMS = {
     "the unitedstates/images project. Most show older white men.",
     "london": "London: 102 consenting adults (37 MB), for testing only. Face Research Lab "
     "London Set, DeBruine and Jones, 2017, under CC BY 4.0: credit them.",
+    "fairface": "FairFace: 4,185 snapshots, from a 270 MB archive. Kärkkäinen and Joo, 2021, under "
+    "CC BY 4.0: credit them. These are mostly private people who were not asked, so train and "
+    "score on them, and show none.",
 }
-CONGRESS = "Hainish/congress-images-225x275/archive/20531e981f99cd8fd42023d3e71000582f2e04c2.tar.gz"
+ARCHIVES = {
+    "congress": "Hainish/congress-images-225x275/archive/"
+    "20531e981f99cd8fd42023d3e71000582f2e04c2.tar.gz",
+    "fairface": "sumanvithaeadala/EthnicityDetection/archive/"
+    "9b001ff28a8a2e7840bcf1c01c8efb97d22471e8.tar.gz",
+}
 LONDON = "debruine/webmorphR.stim/raw/fa8b78fda2d659bb74ce62fcd99c4407551d2a77/"
 LONDON_INFO = "data-raw/london_info.csv"
-LONDON_INFO_SHA256 = "3cde9e7471b4bb895a78b351eec868298008d61cfe545900b1f7e37a97ed935b"
+LABELS = {
+    "london": {LONDON_INFO: "3cde9e7471b4bb895a78b351eec868298008d61cfe545900b1f7e37a97ed935b"},
+    "fairface": {
+        "fairface_label_train.csv": "cf701c8c5b5b081549932f4165abc7771267f83abbc0f01cb50ecc9213997a84",
+        "fairface_label_val.csv": "535a35371d1eb0ebba8a3c4547f1b1a0f95a8b7397a67520c9b432ef079a1c33",
+    },
+}
+"""The SHA-256 of each set's own tables of age, gender and ethnicity."""
 RETRIES = 2
 
 
@@ -33,7 +48,7 @@ def manifest(name: str) -> list[dict[str, str]]:
 def checksums(name: str) -> dict[str, str]:
     """Return the SHA-256 of every file of a downloadable set."""
     photos = {row["file"]: row["sha256"] for row in manifest(name)}
-    return photos | ({LONDON_INFO: LONDON_INFO_SHA256} if name == "london" else {})
+    return photos | LABELS.get(name, {})
 
 
 def folder_of(name: str) -> Path:
@@ -48,7 +63,7 @@ def is_downloaded(name: str) -> bool:
 
 
 def download(name: str) -> Path:
-    """Fetch the files of ``congress`` or ``london`` that are absent or damaged.
+    """Fetch the files of ``congress``, ``fairface`` or ``london`` that are absent or damaged.
 
     Raises
     ------
@@ -71,8 +86,10 @@ def download(name: str) -> Path:
     pooch.get_logger().setLevel(logging.WARNING)
     again = f"The good files are kept; run `fhlib download {name}` to go on."
     try:
-        fetch = _fetch_congress if name == "congress" else _fetch_london
-        fetch(site, folder, wanted)
+        if name in ARCHIVES:
+            _fetch_archive(f"{site}/{ARCHIVES[name]}", folder, wanted)
+        else:
+            _fetch_london(site, folder, wanted)
     except requests.HTTPError as error:
         busy = error.response is not None and error.response.status_code == 429
         advice = "Wait a few minutes." if busy else "FHLIB_MIRROR can name another source."
@@ -112,10 +129,10 @@ def _fetch_london(site: str, folder: Path, wanted: dict[str, str]) -> None:
         _fetch(f"{site}/{LONDON}{file}", folder / file, checksum)
 
 
-def _fetch_congress(site: str, folder: Path, wanted: dict[str, str]) -> None:
+def _fetch_archive(url: str, folder: Path, wanted: dict[str, str]) -> None:
     # GitHub may repack the archive, so its members are checked instead of the archive itself.
     with staged_in(folder) as path:
-        _fetch(f"{site}/{CONGRESS}", path, None, bar=not os.environ.get("TQDM_DISABLE"))
+        _fetch(url, path, None, bar=not os.environ.get("TQDM_DISABLE"))
         with tarfile.open(path) as archive:
             for member in archive:
                 file = member.name.partition("/")[2]

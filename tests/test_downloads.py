@@ -38,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(fault, int):
             return self.send_error(fault)
         files = FILES | ({"images/2.jpg": b"changed"} if fault == "wrong" else {})
-        body = archive(files) if self.path == "/" + downloads.CONGRESS else files[name]
+        body = archive(files) if self.path[1:] in downloads.ARCHIVES.values() else files[name]
         self.send_response(200)
         if fault != "cut silently":
             self.send_header("Content-Length", str(len(body)))
@@ -67,7 +67,7 @@ def on_disk(home):
     return {"/".join(p.parts[-2:]): p.read_bytes() for p in home.parent.rglob("*") if p.is_file()}
 
 
-@pytest.mark.parametrize("name", ["congress", "london"])
+@pytest.mark.parametrize("name", ["congress", "fairface", "london"])
 class TestDownload:
     def test_it_fetches_only_what_is_listed_and_only_once(self, name, server, home, capsys):
         assert main(["download", name]) == 0

@@ -8,7 +8,7 @@ HELP = "fetch a larger face set"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("set", choices=["congress", "london"])
+    parser.add_argument("set", choices=["congress", "fairface", "london"])
 
 
 def run(args: argparse.Namespace) -> int:

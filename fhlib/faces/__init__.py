@@ -16,7 +16,7 @@ from ..downloads import folder_of, is_downloaded, manifest
 from ..images import Array, as_bytes, as_float
 from .portraits import LANDMARK_COLUMNS, Portrait
 
-NAMED_SETS = ("orl", "congress", "london")
+NAMED_SETS = ("orl", "congress", "fairface", "london")
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,8 +65,8 @@ def load_faces(source: str | Path | None = None) -> FaceSet:
     Parameters
     ----------
     source
-        ``"orl"`` (embedded), ``"congress"``, ``"london"``, or a folder of photos. The default
-        is the variable ``FHLIB_FACES``, or else ORL. Nothing is ever downloaded here.
+        ``"orl"`` (embedded), ``"congress"``, ``"fairface"``, ``"london"``, or a folder of photos.
+        The default is the variable ``FHLIB_FACES``, or else ORL. Nothing is ever downloaded here.
 
     Examples
     --------
