@@ -19,11 +19,10 @@ from .._threads import one_thread
 from ..finding import Face, find_faces
 from ..images import Array, as_bytes, as_float
 from ..methods import Method
-from ..methods.functions import PlainFunction
 from ..network import Corner
 from ..photos import as_photo
 from ..resample import bicubic
-from . import routes
+from . import routes, template
 from .regions import FACE, Piece, View, Window, regions_around
 from .routes import SCALE
 
@@ -66,9 +65,7 @@ def added_detail(
         view = View(grey, landmarks, corner)
         with one_thread():
             return routes.by_network(model, network, view, view)[0]
-    if model.low_shape is None and not isinstance(model.algorithm, PlainFunction):
-        return model.algorithm(grey) - bicubic(grey)
-    return routes.by_template(model, grey, landmarks, corrected=corrected)
+    return template.detail(model, grey, landmarks, corrected=corrected)
 
 
 def _shares(pieces: list[Piece], room: Array) -> list[Array]:

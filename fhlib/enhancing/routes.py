@@ -8,7 +8,6 @@ import numpy as np
 
 from ..geometry import (
     LOW_SHAPE,
-    LOW_TEMPLATE,
     SHAPE,
     TEMPLATE,
     affine_between,
@@ -20,7 +19,7 @@ from ..images import Array
 from ..methods import Method, Model, as_model, fit
 from ..network import Corner, Network
 from ..network.flow import Flow
-from ..resample import Camera, back_project, bicubic, downsample
+from ..resample import bicubic, downsample
 from .regions import View
 
 SCALE = 4
@@ -98,22 +97,3 @@ def by_network(model: Model, network: Network, face: View, around: View) -> tupl
     if isinstance(model.algorithm, Flow):
         detail += sampled(model.algorithm, bicubic(face.grey) + detail, face.landmarks)
     return detail, wide
-
-
-def by_template(model: Model, grey: Array, landmarks: Array, *, corrected: bool) -> Array:
-    """Align the face for a method that expects it so, and bring the detail back."""
-    low = warp(grey, affine_between(LOW_TEMPLATE, landmarks), LOW_SHAPE)
-    high, plain = model.hallucinate(low), bicubic(grey)
-    surplus = max(len(high) // SHAPE[0], 1)  # A function that is tied to scale 8 is averaged down.
-    if high.shape != (surplus * SHAPE[0], surplus * SHAPE[1]):
-        raise ValueError(
-            f"{model.method} returned shape {high.shape} for a face of shape {LOW_SHAPE}, "
-            f"but photos need {SHAPE}."
-        )
-    aligned = downsample(high, scale=surplus) - bicubic(low).clip(0, 1)
-    detail = _from_template(aligned, landmarks, plain.shape)
-    if not corrected:
-        return detail
-    # Wherever the photo's own pixels can judge, they overrule the model.
-    camera = (model.camera or Camera.box(SHAPE)).resized(plain.shape)
-    return detail + back_project(grey - camera(plain + detail), rounds=2, camera=camera)
