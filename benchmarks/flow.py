@@ -5,7 +5,7 @@ from pathlib import Path
 
 import fhlib
 from fhlib.comparison import score, table
-from fhlib.widgets.sheets import sheet
+from fhlib.widgets import sheet
 
 
 def main() -> None:

@@ -6,11 +6,11 @@ from cells import names_in, solutions_in, tagged
 from IPython import get_ipython
 from kernel import explorers
 
+from fhlib._sheets import titled
 from fhlib.cli import course
 from fhlib.exercises import report
 from fhlib.widgets import Explorer
 from fhlib.widgets.controls import stops
-from fhlib.widgets.sheets import titled
 from fhlib.widgets.stills import Still
 
 

@@ -9,10 +9,9 @@ import pytest
 from PIL import Image
 
 from fhlib.plots import Diagram, not_solved
-from fhlib.widgets import explore, show, slider
+from fhlib.widgets import explore, sheet, show, slider
 from fhlib.widgets.live import quick_png
 from fhlib.widgets.saving import VIEW, make_live, make_still
-from fhlib.widgets.sheets import sheet
 
 
 def test_a_widget_keeps_its_own_data_and_shows_its_errors():
@@ -45,7 +44,7 @@ def test_pillow_reads_a_quick_png_back(shape, rng):
 
 def test_a_sheet_needs_no_jupyter_and_no_matplotlib():
     script = (
-        "import sys, numpy; from fhlib.widgets.sheets import sheet; sheet({'σ': numpy.eye(2)});"
+        "import sys, numpy; from fhlib._sheets import sheet; sheet({'σ': numpy.eye(2)});"
         "print({'matplotlib', 'ipywidgets', 'IPython'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

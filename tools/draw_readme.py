@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import fhlib
-from fhlib.widgets.sheets import sheet
+from fhlib.widgets import sheet
 
 truth = fhlib.load_faces("orl").examples(2)[1]
 low = fhlib.downsample(truth, scale=8)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._sheets import sheet
 from ..enhancing import SCALE, Enhancement, window_of
 from ..finding import Face
 from ..geometry import LOW_SHAPE, LOW_TEMPLATE, SHAPE, TEMPLATE, affine_between, rescale, warp
 from ..images import Array
-from ..widgets.sheets import sheet
 
 LARGEST_CROP = 250_000
 """The most pixels of a face's crop that are enlarged, if enhancing has nothing to add to it."""

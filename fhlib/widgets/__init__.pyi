@@ -4,5 +4,5 @@ from .controls import slider as slider
 from .controls import switch as switch
 from .live import Explorer as Explorer
 from .live import explore as explore
-from .sheets import sheet as sheet
+from .stills import sheet as sheet
 from .stills import show as show

@@ -5,7 +5,7 @@ from typing import Any
 
 import ipywidgets
 
-from .sheets import text_size
+from .._sheets import text_size
 
 TRACK, ROOM = 180, 24
 STYLE = """<style>

@@ -15,9 +15,9 @@ import ipywidgets
 import numpy as np
 from PIL import Image
 
+from .._sheets import Picture, titled, with_zoom
 from .controls import stops
 from .live import Explorer
-from .sheets import Picture, titled, with_zoom
 from .stills import Still
 from .thinning import Selection, Setting, mentioned
 

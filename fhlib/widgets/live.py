@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 from traitlets import Unicode
 
+from .._sheets import Row
 from .._threads import one_thread
 from .controls import STYLE
-from .sheets import Row
 from .stills import Still
 
 Drawing = Row | tuple[Row, str]

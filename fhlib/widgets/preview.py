@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 from PIL import Image
 
+from .._sheets import sheet
 from ..images import Array
 from ..methods import Model
 from .live import NamedImage, quick_png
-from .sheets import sheet
 from .workbench import Workbench
 
 ALT = "The selected face: its pixels and landmarks, and two methods' results at one size."

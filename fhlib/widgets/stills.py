@@ -8,7 +8,7 @@ import numpy as np
 from IPython.display import display
 from PIL import Image
 
-from .sheets import Row, sheet
+from .._sheets import Row, sheet
 
 
 def with_palette(page: Image.Image) -> Image.Image:

@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ..images import Array, as_bytes
+from .images import Array, as_bytes
 
 Picture = Array | Image.Image
 Row = Mapping[str, Picture] | Sequence[tuple[str, Picture]]
