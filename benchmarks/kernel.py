@@ -11,7 +11,7 @@ from typing import Any
 import nbformat
 from nbclient import NotebookClient
 
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.widgets import Explorer
 from fhlib.widgets.controls import stops
 

@@ -21,7 +21,7 @@ from timing import FHLIB, empty_cache, measured, report_moves, run
 
 import fhlib
 from fhlib import _storage
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.faces.landmark_table import REQUIRED
 from fhlib.synthesis import FaceMixture
 

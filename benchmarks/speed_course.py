@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell
 from timing import FHLIB, measured, run
 
 import fhlib
-from fhlib.cli import course
+from fhlib.classroom import course
 
 CHAPTER = course.chapters()[2]
 

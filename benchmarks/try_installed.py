@@ -14,7 +14,7 @@ from server import serving
 
 import fhlib
 from fhlib import samples
-from fhlib.cli import course
+from fhlib.classroom import course
 
 COMMAND = str(Path(sys.executable).with_name("fhlib"))
 

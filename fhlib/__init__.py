@@ -58,7 +58,8 @@ Front ends::
 
     plots      charts and diagrams
     widgets    pictures and sliders in a notebook
-    exercises  check, and each chapter's exercises
+    exercises  check, which judges an answer to an exercise
+    classroom  copying, updating, handing out and marking notebooks
     batch      enhancing many files
     cli        the fhlib command
 """

@@ -7,7 +7,7 @@ from IPython import get_ipython
 from kernel import explorers
 
 from fhlib._sheets import titled
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.exercises import report
 from fhlib.widgets import Explorer
 from fhlib.widgets.controls import stops

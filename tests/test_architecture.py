@@ -18,7 +18,7 @@ LAYERS = [
     "training_pairs",
     "_cache _storage _progress photos downloads faces methods comparison finding enhancing groups "
     "samples",
-    "__main__ _sheets cli batch plots widgets exercises",
+    "__main__ _sheets cli classroom batch plots widgets exercises",
 ]
 LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 ROOT = Path(fhlib.__file__).parent

@@ -10,7 +10,7 @@ import browser
 import pytest
 from playwright.sync_api import expect
 
-from fhlib.cli import course
+from fhlib.classroom import course
 
 SITE = Path(__file__).parents[1] / "build" / "book"
 LIVE_PAGES = ["index.html", *(f"notebooks/{path.stem}.html" for path in course.chapters())]

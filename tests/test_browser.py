@@ -9,7 +9,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from fhlib.cli import course
+from fhlib.classroom import course
 
 pytestmark = pytest.mark.skipif(
     not browser.CHROMIUM, reason="no Chromium on PATH or in FHLIB_BROWSER"

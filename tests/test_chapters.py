@@ -10,7 +10,7 @@ import nbformat
 import pytest
 from cells import name_of, names_in, rebound, solutions_in, tagged
 
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.exercises import BY_CHAPTER
 
 WITHOUT_A_BUILD = ("00", "09")

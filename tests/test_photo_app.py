@@ -14,7 +14,7 @@ from playwright.sync_api import Expect
 
 import fhlib
 from fhlib import samples
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.images import as_bytes
 from fhlib.widgets import photo_app, workbench
 

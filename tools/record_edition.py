@@ -9,7 +9,7 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
-from fhlib.cli import course, editions
+from fhlib.classroom import course, editions
 
 
 def record(release: str, notebooks: list[Path]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.widgets.saving import make_still
 
 

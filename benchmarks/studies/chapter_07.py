@@ -9,7 +9,7 @@ from typing import Any
 from unittest import mock
 
 import fhlib
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.images import Array
 
 CELLS = ("cell-01", "cell-03", "ridge-code", "cell-05", "predict-code", "train-stub", "train-run")

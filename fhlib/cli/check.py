@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from ._terminal import say
 
 if TYPE_CHECKING:
-    from .marking import Marks
+    from ..classroom.marking import Marks
 
 HELP = "mark notebooks, or folders of them; this runs the students' code"
 
@@ -78,10 +78,10 @@ def _ending_gently(cancelled: threading.Event) -> Iterator[None]:
 def run(args: argparse.Namespace) -> int:
     from joblib import cpu_count
 
-    from . import gradebook, submissions
-    from .interpreter import Limits
-    from .marking import mark_all
-    from .reports import Reports
+    from ..classroom import gradebook, submissions
+    from ..classroom.interpreter import Limits
+    from ..classroom.marking import mark_all
+    from ..classroom.reports import Reports
 
     notebooks, empty = submissions.find(args.paths)
     for folder in empty:

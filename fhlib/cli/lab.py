@@ -40,8 +40,8 @@ def _add_default_settings() -> None:
 def run(args: argparse.Namespace) -> int:
     from jupyterlab.labapp import LabApp
 
+    from ..classroom import course
     from ..widgets.saving import StillFiles
-    from . import course
 
     for line in course.copy_course(args.folder):
         say(line)

@@ -9,7 +9,7 @@ from typing import Any
 from .judging import Exercise, judge, tried_with
 
 BY_CHAPTER: dict[str, dict[str, Exercise]] = {
-    f"{number:02}": import_module(f".chapter_{number:02}", __name__).EXERCISES
+    f"{number:02}": import_module(f"fhlib.notebooks.checkers.chapter_{number:02}").EXERCISES
     for number in range(12)
 }
 EXERCISES = {name: one for chapter in BY_CHAPTER.values() for name, one in chapter.items()}

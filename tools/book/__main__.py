@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import chapters
 from sphinx.cmd.build import build_main
 
-from fhlib.cli import course
+from fhlib.classroom import course
 
 ROOT = chapters.ROOT
 SOURCE, SITE = ROOT / "build" / "source", ROOT / "build" / "book"

@@ -13,7 +13,7 @@ from nbclient import NotebookClient
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from fhlib.cli import course
+from fhlib.classroom import course
 from fhlib.widgets.saving import make_still
 
 HERE = Path(__file__).parent

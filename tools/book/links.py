@@ -12,7 +12,7 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 from sphinx.util.nodes import make_refnode
 
-from fhlib.cli import course
+from fhlib.classroom import course
 
 PAPERS = "docs/papers"
 Place = tuple[str, str]

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..images import Array, flatten
-from ..metrics import mean_interval
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array, flatten
+from fhlib.metrics import mean_interval
 
 Generator = np.random.Generator
 FOLDS = 5

@@ -1,6 +1,6 @@
 """What each edition of each chapter holds, and which one a student's notebook began as.
 
-The current edition is read from the notebooks. An earlier one is a record in ``data/editions``,
+The current edition is read from the notebooks. An earlier one is a record in ``notebooks/editions``,
 written by ``tools/record_edition.py``: exercises, points and digests, but no lesson.
 """
 
@@ -12,10 +12,9 @@ from functools import cache
 
 from nbformat import NotebookNode
 
-from .._storage import DATA
 from . import course
 
-RECORDS = DATA / "editions"
+RECORDS = course.NOTEBOOKS / "editions"
 CURRENT = "current"
 ROLES = ("exercise", "question", "experiment", "answer", "solution", "rubric", "skip-marking")
 SLOTS = ("exercise", "experiment", "answer")

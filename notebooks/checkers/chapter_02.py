@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.linalg import solve
 
-from ..geometry import LOW_SHAPE, SHAPE
-from ..images import GREY, Array, flatten
-from ..metrics import psnr
-from ..resample import downsample, nearest
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.geometry import LOW_SHAPE, SHAPE
+from fhlib.images import GREY, Array, flatten
+from fhlib.metrics import psnr
+from fhlib.resample import downsample, nearest
 
 Solver = Callable[..., Array]
 Split = tuple[Array, Array, Array]

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from ..bilateral import bilateral
-from ..images import Array
-from ..markov import Candidates
-from ..propagation import Grid, propagate
-from ..resample import blur
-from .judging import Exercise
+from fhlib.bilateral import bilateral
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array
+from fhlib.markov import Candidates
+from fhlib.propagation import Grid, propagate
+from fhlib.resample import blur
 
 ROWS, COLS, LABELS = 4, 6, 5
 """A small grid, with a different length on each axis."""

@@ -9,7 +9,7 @@ from browser import CHROMIUM, PANEL, lab
 from nbformat.v4 import new_code_cell
 from toy_course import chapter
 
-from fhlib.cli import course
+from fhlib.classroom import course
 
 
 @pytest.mark.skipif(not CHROMIUM or os.name == "nt", reason="It needs Chromium and a POSIX shell.")

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.linalg import cholesky, norm
 from scipy import special
 
-from ..images import Array, flatten
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array, flatten
 
 Generator = np.random.Generator
 Mixture = tuple[Array, Array, Array]

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..geometry import LOW_TEMPLATE, eye_distance, move
-from ..images import Array
-from ..metrics import psnr
-from ..photos import LUMA
-from ..resample import bicubic, downsample
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.geometry import LOW_TEMPLATE, eye_distance, move
+from fhlib.images import Array
+from fhlib.metrics import psnr
+from fhlib.photos import LUMA
+from fhlib.resample import bicubic, downsample
 
 Enlarger = Callable[[Array], Array]
 

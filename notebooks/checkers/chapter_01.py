@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..images import Array
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array
 
 FACES, PIXELS = 12, 40
 """Few enough that an answer which forms the covariance matrix is still judged at once."""

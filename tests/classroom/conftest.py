@@ -2,7 +2,7 @@ import pytest
 import toy_course
 from record_edition import record
 
-from fhlib.cli import course, editions
+from fhlib.classroom import course, editions
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.linalg import norm
 from numpy.random import Generator
 
-from ..alignment import BLEND, SCATTER, normalise, pixel_changes
-from ..geometry import LOW_TEMPLATE, move
-from ..images import Array
-from ..metrics import landmark_error
-from ..resample import blur
-from .judging import Exercise
+from fhlib.alignment import BLEND, SCATTER, normalise, pixel_changes
+from fhlib.exercises.judging import Exercise
+from fhlib.geometry import LOW_TEMPLATE, move
+from fhlib.images import Array
+from fhlib.metrics import landmark_error
+from fhlib.resample import blur
 
 Sampler = Callable[[Array], tuple[Array, Array]]
 Mover = Callable[[Array], Array]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from ..images import Array
-from ..resample import invisible, nearest
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array
+from fhlib.resample import invisible, nearest
 
 Velocity = Callable[[Array, float], Array]
 

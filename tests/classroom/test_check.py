@@ -9,7 +9,8 @@ import toy_course
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from toy_course import FILE, add_after, at, checked, contents, new, old, passes, solve, stripped
 
-from fhlib.cli import course, editions, gradebook, main, submissions
+from fhlib.classroom import course, editions, gradebook, submissions
+from fhlib.cli import main
 from fhlib.exercises import EXERCISES
 
 pytestmark = pytest.mark.usefixtures("toy")

@@ -13,7 +13,8 @@ import nbformat
 import pytest
 from toy_course import checked, contents, passes, solve
 
-from fhlib.cli import assignments, course, main
+from fhlib.classroom import assignments, course
+from fhlib.cli import main
 from fhlib.exercises import EXERCISES
 
 each_chapter = pytest.mark.parametrize("path", course.chapters(), ids=lambda path: path.stem)

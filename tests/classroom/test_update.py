@@ -7,7 +7,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from toy_course import FILE, add_after, at, checked, contents, new, old, passes, solve, stripped
 
-from fhlib.cli import course, main, merging
+from fhlib.classroom import course, merging
+from fhlib.cli import main
 
 pytestmark = pytest.mark.usefixtures("toy")
 

@@ -9,7 +9,8 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from toy_course import checked, passes, solve, stripped
 
-from fhlib.cli import course, editions, main, statements
+from fhlib.classroom import course, editions, statements
+from fhlib.cli import main
 from fhlib.exercises import EXERCISES
 
 ROOT = Path(__file__).parents[2]

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 from scipy import linalg
 
-from ..dct_inference import AC
-from ..images import Array
-from ..lapped import (
+from fhlib.dct_inference import AC
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array
+from fhlib.lapped import (
     BLOCK,
     DCT,
     ZIGZAG,
@@ -19,8 +20,7 @@ from ..lapped import (
     prefilter_matrix,
     to_blocks,
 )
-from ..resample import blur, spline
-from .judging import Exercise
+from fhlib.resample import blur, spline
 
 Generator = np.random.Generator
 

@@ -6,7 +6,8 @@ import re
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from fhlib.cli import course, main
+from fhlib.classroom import course
+from fhlib.cli import main
 
 FILE = "00_toy.ipynb"
 PLACEHOLDER = "*Write your answer here.*"

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..geometry import SHAPE
-from ..images import Array
-from ..metrics import psnr
-from ..resample import bicubic, downsample, nearest
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.geometry import SHAPE
+from fhlib.images import Array
+from fhlib.metrics import psnr
+from fhlib.resample import bicubic, downsample, nearest
 
 Enlarge = Callable[[Array], Array]
 

@@ -11,9 +11,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 from toy_course import BLOCKS, DECIBELS, contents
 
-from fhlib.cli import course, statements
-from fhlib.cli.interpreter import Limits
-from fhlib.cli.marking import examine
+from fhlib.classroom import course, statements
+from fhlib.classroom.interpreter import Limits
+from fhlib.classroom.marking import examine
 
 NUMPY = "import numpy as np"
 BOTH = ["decibels", "block_average"]

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..images import Array
-from ..resample import downsample, nearest
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array
+from fhlib.resample import downsample, nearest
 
 DRAWS = 20_000
 """Enough that a right sampler's moments, in units of its deviation, are off by about 0.01."""

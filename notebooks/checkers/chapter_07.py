@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from ..images import Array
-from ..resample import nearest
-from .judging import Exercise
+from fhlib.exercises.judging import Exercise
+from fhlib.images import Array
+from fhlib.resample import nearest
 
 Pair = tuple[Array, Array]
 Enlarge = Callable[[Array], Array]

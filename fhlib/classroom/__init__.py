@@ -1,0 +1,1 @@
+"""What is done to notebooks: copying, updating, handouts, marking and the gradebook."""

@@ -1,0 +1,1 @@
+"""Each chapter's exercises: their inputs, right results, common mistakes and hints."""
