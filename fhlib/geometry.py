@@ -4,13 +4,12 @@ An affine map is a 2 × 3 matrix that acts on (x, y, 1), as in Liu et al., Eq. 3
 of the top-left pixel is (0, 0).
 """
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 from scipy import ndimage
 
+from ._threads import thread_pool
 from .images import Array, Seed, as_bytes, as_float, require_count
 from .resample import blur
 
@@ -161,6 +160,6 @@ def augment(faces: Array, count: int, *, jitter: float = 4.0, rng: Seed = 0) -> 
             prefilter=False,
         )
 
-    with ThreadPoolExecutor() as pool:
+    with thread_pool() as pool:
         list(pool.map(make, range(len(plain), count)))
     return samples.clip(0, 1, out=samples)

@@ -1,12 +1,13 @@
 """What counts as an image, checked once at the library's public edge."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
+
+from ._threads import thread_pool
 
 Array = NDArray[Any]
 Seed = int | np.random.Generator
@@ -125,7 +126,7 @@ def each(function: Callable[[Array], Array], images: Array, *, threads: int = 1)
     first = function(stack[0])
     results = np.empty((len(stack), *first.shape), first.dtype)
     results[0] = first
-    with ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         for index, result in enumerate((pool.map if threads > 1 else map)(function, stack[1:]), 1):
             results[index] = result
     return results.reshape(*images.shape[:-2], *first.shape)

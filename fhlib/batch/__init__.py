@@ -4,12 +4,12 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from .. import _cache
+from .._threads import thread_pool
 from ..enhancing import MAX_ENLARGED, SCALE, Enhancement
 from ..enhancing.notes import notes_on
 from ..finding import find_faces
@@ -90,7 +90,7 @@ def _results(
     crops = [f"face{number:02}{suffix}" for number in range(1, len(faces) + 1)]
     output = f"x4{suffix}" if photo.shape[0] * photo.shape[1] <= MAX_ENLARGED else None
     overview = f"sheet{suffix}" if faces else None
-    with ThreadPoolExecutor(2) as pool:  # Pillow compresses one picture while the next is made.
+    with thread_pool(2) as pool:  # Pillow compresses one picture while the next is made.
         files = {}
 
         def add(ending: str, picture: Array, factor: float | None) -> None:

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
-from .._threads import one_thread
+from .._threads import thread_pool
 from ..enhancing import Enhancement
 from ..faces import FaceSet
 from ..images import Array, as_float, as_image
@@ -140,7 +139,7 @@ def score(
     results = np.array(
         enlarged + (list(model.hallucinate(low[TIMED:])) if len(low) > TIMED else [])
     )
-    with one_thread(), ThreadPoolExecutor(1) as pool:
+    with thread_pool(1) as pool:
         texture = pool.submit(_realism, truth, results)  # It takes as long as the rest together.
         return Score.of(
             model,

@@ -3,9 +3,7 @@
 The learned finder, which :func:`fhlib.find_faces` uses by default, is beside it in this package.
 """
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import product
 
@@ -14,6 +12,7 @@ from PIL import Image
 from scipy.spatial import KDTree
 from skimage import data, feature
 
+from .._threads import thread_pool
 from ..images import Array
 
 WINDOW = 24
@@ -133,7 +132,7 @@ def detect(grey: Array, *, smallest: float = 12) -> Array:
         box[3] *= np.clip(_view(picture, corner, np.full(2, 18), box[2]).std() / clear, 0.25, 1)
         return box
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with thread_pool() as pool:
         hits = np.concatenate([np.empty((0, 3)), *pool.map(scan, _tiles(picture.size, smallest))])
     kept = np.empty((0, 3))
     for box in sorted(map(judge, _group(hits)), key=lambda box: -box[3]):

@@ -5,9 +5,7 @@ for faces whose eyes are about 4.5 to 11 pixels apart, at any tilt. The closer l
 proposal at a time, turned upright and at one size, so it has far less to learn.
 """
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -17,7 +15,7 @@ from PIL import Image
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from .._threads import one_thread
+from .._threads import one_thread, thread_pool
 from ..geometry import eye_distance, mirror, move, pixel_grid, rescale, transform
 from ..images import Array
 from ..network.layers import Weights, layer, relu
@@ -212,7 +210,7 @@ class Finder:
             if 2 ** (depth + 1) * LEAST_EYES > least_eyes
             for top, left in product(*(range(0, size, TILE) for size in level.shape))
         ]
-        with one_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
+        with thread_pool() as pool:
             landmarks = np.concatenate(
                 [np.empty((0, 3, 2)), *pool.map(self._propose, *zip(*tiles))]
             )

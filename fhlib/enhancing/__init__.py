@@ -4,9 +4,7 @@ Brightness is hallucinated; colour and transparency are interpolated. The photo 
 never warped, because each warp blurs: only the added detail is carried back to it.
 """
 
-import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -15,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from .._threads import one_thread
+from .._threads import one_thread, thread_pool
 from ..finding import Face, find_faces
 from ..images import Array, as_bytes, as_float
 from ..methods import Method
@@ -101,7 +99,7 @@ class Enhancement:
             regions = regions_around(chosen)
             outer = [region.piece(pixels, landmarks) for region, landmarks in zip(regions, chosen)]
             run = partial(routes.by_network, model, network)
-            with one_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
+            with thread_pool() as pool:
                 pairs = list(pool.map(run, (p.view for p in inner), (p.view for p in outer)))
             details = [face for face, _ in pairs] + [around for _, around in pairs]
         else:  # One face at a time, since a student's function may not be safe in threads.

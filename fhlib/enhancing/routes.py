@@ -1,11 +1,11 @@
 """How each kind of method is brought to bear on a face that is not aligned."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
+from .._threads import thread_pool
 from ..geometry import (
     LOW_SHAPE,
     SHAPE,
@@ -88,7 +88,7 @@ def by_network(model: Model, network: Network, face: View, around: View) -> tupl
 
     The face gets the mean of two opinions: its part of the wider view's, and its mirror image's.
     """
-    with ThreadPoolExecutor(1) as pool:
+    with thread_pool(1) as pool:
         second = pool.submit(_mirrored, network, *face)
         wide = upright(network, *around)
     top, left = SCALE * np.subtract(face.corner, around.corner)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -11,7 +10,7 @@ import numpy as np
 
 from .._cache import cached
 from .._progress import progress
-from .._threads import one_thread
+from .._threads import thread_pool
 from ..downloads import folder_of, is_downloaded, manifest
 from ..images import Array, as_bytes, as_float
 from .portraits import LANDMARK_COLUMNS, Portrait
@@ -111,6 +110,6 @@ def _named_portraits(name: str) -> list[Portrait]:
 
 
 def _crop_all(portraits: list[Portrait]) -> Array:
-    with one_thread(), ThreadPoolExecutor(os.cpu_count()) as pool:
+    with thread_pool() as pool:
         crops = progress("Aligning", pool.map(Portrait.crop, portraits), len(portraits))
         return np.stack([as_bytes(crop) for crop in crops])

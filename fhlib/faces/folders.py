@@ -1,15 +1,13 @@
 """Turning a folder of the user's photos into a face set."""
 
 import logging
-import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
 from .._cache import cached
 from .._progress import progress
-from .._threads import one_thread
+from .._threads import thread_pool
 from ..finding import find_faces
 from ..geometry import align, as_landmarks, eye_distance
 from ..images import Array, as_bytes
@@ -93,5 +91,5 @@ def _crop_all(
     photos: list[tuple[Path, Entry | None]], stamps: object
 ) -> list[tuple[Array, Array] | str]:
     """Crop every photo. ``stamps`` only tell the cache when a file has changed."""
-    with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+    with thread_pool(4) as pool:
         return list(progress("Aligning", pool.map(lambda pair: _crop(*pair), photos), len(photos)))

@@ -1,6 +1,5 @@
 """Many samples from each input, drawn once and then kept in the cache."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +8,14 @@ from numpy.typing import ArrayLike
 
 from .._cache import cached
 from .._progress import progress
-from .._threads import one_thread
+from .._threads import thread_pool
 from ..images import Array, as_image, require_count
 from .model import Model
 
 
 def _draw(sampler: Any, low: Array, count: int) -> Array:
     seeds = range(sampler.seed, sampler.seed + count)
-    with one_thread(), ThreadPoolExecutor(2) as pool:
+    with thread_pool(2) as pool:
         samples = pool.map(lambda seed: replace(sampler, seed=seed)(low), seeds)
         return np.array(list(progress("Sampling", samples, count)))
 
