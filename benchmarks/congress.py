@@ -1,4 +1,4 @@
-"""Measure again the Congress scores that the chapters show, and rewrite data/congress_NN.json."""
+"""Measure again the Congress scores that the chapters show, and rewrite notebooks/results/."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ import studies
 
 import fhlib
 
-DATA = Path(__file__).parent.parent / "data"
+RESULTS = Path(__file__).parent.parent / "notebooks" / "results"
 CHAPTERS = [study.name.removeprefix("chapter_") for study in pkgutil.iter_modules(studies.__path__)]
 
 
@@ -25,7 +25,7 @@ def store(chapter: str, faces: fhlib.FaceSet) -> None:
         values = json.dumps(means.round(3).tolist(), allow_nan=False, separators=(",", ":"))
         lines.append(f"{json.dumps(label)}: {values}")
     text = "{\n" + ",\n".join(lines) + "\n}\n"
-    (DATA / f"congress_{chapter}.json").write_text(text, encoding="utf-8")
+    (RESULTS / f"congress_{chapter}.json").write_text(text, encoding="utf-8")
 
 
 def main() -> None:

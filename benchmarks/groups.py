@@ -1,4 +1,4 @@
-"""Measure again what chapter 08 shows about the London groups, and rewrite data/london_*.json.
+"""Measure again what chapter 08 shows about the London groups, and rewrite its stored results.
 
 That is the scores by group, and how far results shift in apparent age and gender. Needs
 `fhlib download london` and `congress`.

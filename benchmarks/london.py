@@ -120,7 +120,7 @@ def main() -> None:
         "--tuning", action="store_true", help="use held-out Congress people instead"
     )
     parser.add_argument("--weights", help="the network's, if not the shipped ones")
-    parser.add_argument("--store", action="store_true", help="rewrite data/london_photos.json")
+    parser.add_argument("--store", action="store_true", help="rewrite london_photos.json")
     args = parser.parse_args()
     if args.store and (args.tuning or args.conditions or args.weights):
         parser.error("--store takes no other arguments.")

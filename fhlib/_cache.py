@@ -1,122 +1,94 @@
 """Keeping fits and crops on disk, so that each is computed once.
 
-An entry is one file: joblib's dump of the result, and then a checksum of that dump. Its time of
-modification is when it was last used. The cache is only a saving, so no fault in it is an error.
+An entry is named by a hash of the call and of the code that the call can run. It is a zip file,
+whose checksum shows any damage. The cache only saves time, so no fault in it is an error.
 """
 
-import hashlib
+import ast
 import logging
 import os
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
-from ._storage import DATA, home, replacing
+from ._storage import home, replacing
 
 T = TypeVar("T")
 CACHE_LIMIT = 1_000_000_000
 """Bytes of cached fits. Past it, the least recently used are dropped."""
 _PACKAGES = ("numpy", "scipy", "scikit-image", "scikit-learn", "pillow", "pillow-heif", "joblib")
-_CHECKSUM_BYTES = 4
-_BLOCK = 1 << 18
-
-
-def _digest_code() -> str:
-    """Digest the library's source, sub-packages included, and its trained weights."""
-    digest = hashlib.sha256()
-    for path in [*sorted(Path(__file__).parent.rglob("*.py")), *sorted(DATA.glob("*.npz"))]:
-        with suppress(FileNotFoundError):  # An editor's lock file, or one that it is replacing.
-            digest.update(path.read_bytes())
-    return digest.hexdigest()
-
-
-# `import fhlib` runs this line before any algorithm is loaded, so it describes the code in memory.
-_CODE_VERSION = _CODE_AT_IMPORT = _digest_code()
+_ROOT = Path(__file__).parent
+_FILES = {
+    ".".join(path.relative_to(_ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in _ROOT.rglob("[a-z_]*.py")
+}
+# `import fhlib` runs this line before any algorithm is loaded, so this is the code in memory.
+_SOURCES = {module: path.read_bytes() for module, path in _FILES.items()}
+_warn_once = cache(logging.getLogger("fhlib").warning)
 
 
 @cache
-def _package_versions() -> list[str]:
-    from importlib import metadata
-
-    return [metadata.version(package) for package in _PACKAGES]
-
-
-@cache
-def _warn_once(message: str) -> None:
-    logging.getLogger("fhlib").warning(message)
-
-
-def _checksum(file: BinaryIO, length: int) -> bytes:
-    """Return the CRC-32 of the next bytes of a file. It finds damage faster than SHA-256 would."""
-    crc = 0
-    for start in range(0, length, _BLOCK):
-        crc = zlib.crc32(file.read(min(_BLOCK, length - start)), crc)
-    return crc.to_bytes(_CHECKSUM_BYTES)
-
-
-def _load(entry: Path) -> Any:
-    """Return what an entry holds. Raises OSError if it is absent, unreadable or damaged."""
-    import joblib
-
-    with entry.open("rb") as file:
-        length = os.fstat(file.fileno()).st_size - _CHECKSUM_BYTES
-        if length <= 0 or _checksum(file, length) != file.read():
-            _warn_once("A cached result was damaged, so it is computed again.")
-            raise OSError(f"{entry} is damaged.")
-        file.seek(0)
-        result = joblib.load(file)
-    with suppress(OSError):  # A read-only cache still serves what it has.
-        os.utime(entry)
-    return result
-
-
-def _store(entry: Path, result: object) -> None:
-    import joblib
-
-    with replacing(entry) as scratch, scratch.open("w+b") as file:
-        joblib.dump(result, file)
-        length = file.tell()
-        file.seek(0)
-        checksum = _checksum(file, length)
-        file.seek(length)
-        file.write(checksum)
+def sources_of(module: str) -> dict[str, bytes]:
+    """Return the source of one of fhlib's modules, and of all that it imports, directly or not."""
+    found, waiting = {}, {module} & _SOURCES.keys()
+    while waiting:
+        name = waiting.pop()
+        found[name] = _SOURCES[name]
+        package = name if _FILES[name].stem == "__init__" else name.rpartition(".")[0]
+        for node in ast.walk(ast.parse(found[name])):
+            if isinstance(node, ast.ImportFrom):
+                origin = resolve_name("." * node.level + (node.module or ""), package)
+                inner = (f"{origin}.{alias.name}" for alias in node.names)
+                waiting |= {one if one in _SOURCES else origin for one in inner}
+            elif isinstance(node, ast.Import):
+                waiting |= {alias.name for alias in node.names}
+        waiting &= _SOURCES.keys() - found.keys()
+    return found
 
 
 def _trim(folder: Path) -> None:
     """Keep the most recently used entries that fit the limit, and always the very latest."""
-    entries = {}
-    for path in folder.rglob("*"):
-        with suppress(OSError):  # Another kernel may be trimming the same folder.
-            if path.is_file():
-                entries[path] = path.stat()
-    total = 0
-    for age, path in enumerate(sorted(entries, key=lambda path: -entries[path].st_mtime_ns)):
-        total += entries[path].st_size
-        if total > CACHE_LIMIT and age > 0:
-            with suppress(OSError):
+    with suppress(FileNotFoundError):  # Another kernel is trimming the same folder.
+        total = 0
+        for age, path in enumerate(sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)):
+            total += path.stat().st_size
+            if total > CACHE_LIMIT and age > 0:
                 path.unlink()
 
 
 def cached(function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
-    """Return ``function(*args, **kwargs)`` for one of fhlib's functions, from disk if it is there."""
-    import joblib  # Slow to import, and enhancing a photo needs no cache.
+    """Return ``function(*args, **kwargs)``, from disk if it is there.
 
-    if (
-        _digest_code() != _CODE_AT_IMPORT
-    ):  # Memory may now hold old code, new code, or some of each.
-        _warn_once("fhlib was edited after it was imported. Nothing is cached until you restart.")
+    The function must read no file that can change, and its module must import all that it runs.
+    """
+    from importlib import metadata  # These are slow to import, and enhancing needs no cache.
+    from zipfile import BadZipFile, ZipFile
+
+    import joblib
+
+    sources = sources_of(function.__module__)
+    if any(_FILES[module].read_bytes() != source for module, source in sources.items()):
+        _warn_once("fhlib was edited after it was imported. Restart to use the cache again.")
         return function(*args, **kwargs)
-    name = (function.__module__, function.__qualname__)
-    key = joblib.hash((_CODE_VERSION, _package_versions(), name, args, kwargs))
-    entry = home() / "fits" / f"{key}.pkl"
-    with suppress(OSError):
-        return _load(entry)
+    versions = [metadata.version(package) for package in _PACKAGES]
+    key = joblib.hash((sources, versions, function.__module__, function.__qualname__, args, kwargs))
+    entry = home() / "fits" / f"{key}.zip"
+    with suppress(OSError, BadZipFile, KeyError), ZipFile(entry) as stored:
+        if stored.testzip() is None:
+            with suppress(OSError):  # A read-only cache still serves what it has.
+                os.utime(entry)  # The time of modification is the time of last use.
+            return joblib.load(stored.open("result"))
     result = function(*args, **kwargs)
     try:
-        _store(entry, result)
+        with (
+            replacing(entry) as scratch,
+            ZipFile(scratch, "w") as stored,
+            stored.open("result", "w", force_zip64=True) as file,
+        ):
+            joblib.dump(result, file)
         _trim(entry.parent)
     except OSError as error:
         _warn_once(f"Results are not cached in {home()}: {error.strerror}. Set FHLIB_HOME.")

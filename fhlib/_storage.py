@@ -9,6 +9,8 @@ from pathlib import Path
 import platformdirs
 
 DATA = Path(str(resources.files("fhlib.data")))
+RESULTS = Path(str(resources.files("fhlib.notebooks"))) / "results"
+"""The measurements that the chapters show without a download."""
 
 
 def home() -> Path:

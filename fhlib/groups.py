@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._storage import DATA
+from ._storage import RESULTS
 from .downloads import LONDON_INFO, folder_of
 from .faces import load_faces
 from .images import Array, each, flatten
@@ -15,9 +15,9 @@ from .methods import Model, fit
 from .metrics import gain, mean_interval, psnr
 from .resample import Camera, blur, downsample
 
-STORED = DATA / "london_groups.json"
-STORED_DRIFT = DATA / "london_drift.json"
-STORED_PHOTOS = DATA / "london_photos.json"
+STORED = RESULTS / "london_groups.json"
+STORED_DRIFT = RESULTS / "london_drift.json"
+STORED_PHOTOS = RESULTS / "london_photos.json"
 SMALLEST_GROUP = 5
 """A figure for fewer people would describe individuals, so none is given."""
 FOLDS = 6

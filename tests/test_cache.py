@@ -42,14 +42,14 @@ def test_only_an_identical_call_is_reused(computes, monkeypatch):
     assert computes(1, offset)
     offset[123] = 1e-9
     assert computes(0, offset)
-    monkeypatch.setattr(_cache, "_CODE_VERSION", "another release")
+    monkeypatch.setattr(_cache, "_PACKAGES", ("numpy",))
     assert computes(0, offset)
 
 
 def test_a_fit_is_stored_once_for_each_setting(tiny, home):
     def entries_after(**settings):
         fhlib.fit("freeman", tiny, examples=150, **settings)
-        return len(list(home.rglob("*.pkl")))
+        return len(list(home.rglob("*.zip")))
 
     assert [entries_after(), entries_after(seed=0), entries_after(seed=1)] == [1, 1, 2]
 
@@ -64,22 +64,21 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_entry_is_computed_again(computes, home, damage, caplog):
+def test_a_damaged_entry_is_computed_again(computes, home, damage):
     computes(0)
-    (entry,) = home.rglob("*.pkl")
+    (entry,) = home.rglob("*.zip")
     entry.write_bytes(DAMAGE[damage](entry.read_bytes()))
     assert [computes(0), computes(0)] == [True, False]
-    assert "damaged" in caplog.text
 
 
 def test_the_least_recently_used_goes_whatever_has_read_it(computes, home, monkeypatch):
     monkeypatch.setattr(_cache, "CACHE_LIMIT", 900_000)  # Two entries.
     computes(0)
     computes(1)
-    for age, entry in enumerate(sorted(home.rglob("*.pkl"), key=os.path.getmtime)):
+    for age, entry in enumerate(sorted(home.rglob("*.zip"), key=os.path.getmtime)):
         os.utime(entry, (4e9 + age, 1e9 + age))  # Long unused, but a backup has just read them.
     assert [computes(0), computes(2), computes(0), computes(1)] == [False, True, False, True]
-    assert len(list(home.rglob("*.pkl"))) == 2
+    assert len(list(home.rglob("*.zip"))) == 2
 
 
 def test_a_home_that_cannot_be_written_runs_uncached(computes, home, caplog):
@@ -101,7 +100,7 @@ def test_a_read_only_cache_serves_what_it_has(computes, monkeypatch):
 @pytest.mark.parametrize("edit_first", [False, True])
 def test_editing_a_module_of_a_running_library_stores_nothing_stale(tmp_path, home, edit_first):
     root = tmp_path / "fhlib"
-    for package in ("data", "inner"):
+    for package in ("data", "notebooks", "inner"):
         (root / package).mkdir(parents=True)
         (root / package / "__init__.py").touch()
     for name in ("__init__.py", "__init__.pyi", "_cache.py", "_storage.py"):
@@ -119,6 +118,33 @@ def test_editing_a_module_of_a_running_library_stores_nothing_stale(tmp_path, ho
     assert run(load) == 2
     source.write_text("def answer(): return 1")
     assert run(load) == 1
+
+
+def test_only_an_edit_to_imported_code_makes_a_new_entry(tmp_path, home):
+    root = tmp_path / "fhlib"
+    for package in ("data", "notebooks", "inner"):
+        (root / package).mkdir(parents=True)
+        (root / package / "__init__.py").touch()
+    for name in ("__init__.py", "__init__.pyi", "_cache.py", "_storage.py"):
+        shutil.copy(Path(fhlib.__file__).with_name(name), root)
+    (root / "toy.py").write_text("def answer():\n  from .inner import near\n  return near.VALUE")
+    (root / "inner" / "near.py").write_text("from ..far import VALUE")
+
+    def after_writing(name, text):
+        (root / name).write_text(text)
+        script = "from fhlib import _cache, toy; print(_cache.cached(toy.answer))"
+        answer = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path)
+        return int(answer), len(list(home.rglob("*.zip")))
+
+    assert after_writing("far.py", "VALUE = 1") == (1, 1)
+    assert after_writing("unrelated.py", "VALUE = 7") == (1, 1)
+    assert after_writing("far.py", "VALUE = 2") == (2, 2)
+
+
+def test_a_fit_depends_on_the_algorithms_and_not_on_the_workflows():
+    modules = {name.split(".")[1] for name in _cache.sources_of("fhlib.methods.learning")}
+    assert {"eigenfaces", "markov", "search", "images"} <= modules
+    assert not modules & {"faces", "photos", "finding", "enhancing", "widgets", "cli"}
 
 
 def test_kernels_that_write_and_trim_at_once_agree(home):

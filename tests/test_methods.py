@@ -101,7 +101,7 @@ def test_the_filter_can_be_switched_off_without_a_refit(tiny, home):
     unfiltered = fhlib.bicubic(low) + off.algorithm.local(fhlib.bicubic(low))
     assert np.allclose(off.hallucinate(low), unfiltered)
     assert np.allclose(on.hallucinate(low), bilateral(unfiltered))
-    assert len(list(home.rglob("*.pkl"))) == 1
+    assert len(list(home.rglob("*.zip"))) == 1
 
 
 def test_the_manual_lists_every_method_and_setting():

@@ -12,7 +12,7 @@ from fhlib.downloads import manifest
 
 
 def test_every_stored_file_has_a_study_and_one_score_a_person():
-    stored = sorted(path.stem[-2:] for path in congress.DATA.glob("congress_*.json"))
+    stored = sorted(path.stem[-2:] for path in congress.RESULTS.glob("congress_*.json"))
     assert stored == congress.CHAPTERS
     people = {row["person"] for row in manifest("congress") if row["split"] == "test"}
     for chapter in stored:
@@ -34,7 +34,7 @@ def test_an_unknown_name_gets_the_choices():
 
 
 def test_a_study_is_stored_as_each_persons_mean(tmp_path, monkeypatch):
-    monkeypatch.setattr(congress, "DATA", tmp_path)
+    monkeypatch.setattr(congress, "RESULTS", tmp_path)
     monkeypatch.setattr("studies.chapter_00.measure", lambda faces: [("row", [1.0, 5.0, 2.0])])
     people = np.array(["a", "b", "a"])
     congress.store("00", fhlib.FaceSet.split("toy", np.zeros((3, 4, 4)), people, np.ones(3, bool)))

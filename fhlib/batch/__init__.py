@@ -51,7 +51,12 @@ class Settings:
     def digest(self) -> str:
         """Return a text that changes with anything here that changes a result."""
         method = [self.model.method, self.model.trained_on, self.method_version]
-        choices = [_cache._CODE_VERSION, *method, list(self.boxes), self.suffix]
+        choices = [
+            repr(sorted(_cache.sources_of(__name__).items())),
+            *method,
+            list(self.boxes),
+            self.suffix,
+        ]
         return hashlib.sha256(json.dumps(choices).encode()).hexdigest()
 
 

@@ -1,17 +1,20 @@
 """Test photos whose truth is known: a portrait, placed in a frame and photographed small."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..enhancing import SCALE
+from ..enhancing import SCALE, Enhancement
 from ..faces.portraits import Portrait
 from ..finding import Face, find_faces
 from ..geometry import affine_between, eye_distance, move, pixel_grid, rescale, warp
 from ..images import Array, as_bytes, as_float
-from ..metrics import landmark_error
+from ..methods import Method, as_model
+from ..metrics import detail, landmark_error, psnr, ssim
 from ..training_pairs import degrade
+from .scores import Score
+from .scoring import realism_or_nan, timed
 
 WIDTH = 6
 """The side of a scene, in eye distances."""
@@ -94,3 +97,57 @@ def make_scenes(
         photo = photograph(truth, rng=chance)
         scenes.append(Scene(truth, photo, rescale(placed, 1 / SCALE), portrait.person, find(photo)))
     return scenes
+
+
+def _middle(image: Array, side: int) -> Array:
+    top, left = ((length - side) // 2 for length in image.shape)
+    return image[top : top + side, left : left + side]
+
+
+def score_photos(model: Method, scenes: Sequence[Scene], *, corrected: bool = False) -> Score:
+    """Enhance whole photos, and measure the result on each one's inner face.
+
+    The gain is over the plainly enlarged photo, so a face that was not found gains nothing.
+    SSIM, detail and realism are those of the square around the inner face.
+
+    Parameters
+    ----------
+    model
+        Anything that :func:`~fhlib.methods.as_model` takes.
+    scenes
+        From :func:`make_scenes`.
+    corrected
+        :func:`~fhlib.enhancing.enhance` back-projects the result of a method that works on the
+        template, and that would lift even bicubic. So it is left out, unless this is True.
+    """
+    if not scenes:
+        raise ValueError("There are no scenes to score.")
+    ready = as_model(model)
+
+    def enlarge(scene: Scene, plain: bool = False) -> Array:
+        faces = [] if plain else scene.faces
+        return as_float(Enhancement.of(scene.photo, faces, ready, corrected=corrected).enlarge())
+
+    results, seconds = timed(enlarge, scenes)
+    rows, squares = [], []
+    for scene, result in zip(scenes, results):
+        truth, inside = scene.truth, scene.inner_face
+        ours, plain = (psnr([truth[inside]], [x[inside]]) for x in (result, enlarge(scene, True)))
+        square = np.ix_(inside.any(axis=1), inside.any(axis=0))
+        crops = truth[square], result[square]
+        rows.append((ours, ours - plain, ssim(*crops), detail(*crops)))
+        squares.append(crops)
+    side = min(min(true.shape) for true, _ in squares)  # Realism wants stacks, so of one size.
+    true, found = np.array([[_middle(x, side) for x in crops] for crops in squares]).swapaxes(0, 1)
+    decibels, gains, ssims, details = np.transpose(rows)
+    people = [scene.person for scene in scenes]
+    return Score.of(
+        ready,
+        people,
+        decibels=decibels,
+        gains=gains,
+        ssims=ssims,
+        details=details,
+        seconds=seconds,
+        realism=realism_or_nan(true, found),
+    )

@@ -9,11 +9,9 @@ from typing import Self
 import numpy as np
 
 from .._cache import cached
-from .._progress import progress
-from .._threads import thread_pool
 from ..downloads import folder_of, is_downloaded, manifest
-from ..images import Array, as_bytes, as_float
-from .portraits import LANDMARK_COLUMNS, Portrait
+from ..images import Array, as_float
+from .portraits import LANDMARK_COLUMNS, Portrait, crop_all
 
 NAMED_SETS = ("orl", "congress", "fairface", "london")
 
@@ -76,7 +74,7 @@ def load_faces(source: str | Path | None = None) -> FaceSet:
     skipped: dict[str, str] = {}
     if isinstance(source, str) and source in NAMED_SETS:
         portraits = _named_portraits(source)
-        crops = cached(_crop_all, portraits)
+        crops = cached(crop_all, portraits)
     elif (folder := Path(source).expanduser()).is_dir():
         from .folders import read_folder  # Only folders need the finder, which is slow to import.
 
@@ -107,9 +105,3 @@ def _named_portraits(name: str) -> list[Portrait]:
         )
         for row in manifest(name)
     ]
-
-
-def _crop_all(portraits: list[Portrait]) -> Array:
-    with thread_pool() as pool:
-        crops = progress("Aligning", pool.map(Portrait.crop, portraits), len(portraits))
-        return np.stack([as_bytes(crop) for crop in crops])

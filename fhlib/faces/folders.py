@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from .._cache import cached
 from .._progress import progress
 from .._threads import thread_pool
 from ..finding import find_faces
@@ -40,8 +39,7 @@ def read_folder(folder: Path) -> tuple[list[Portrait], Array, dict[str, str]]:
 
     names = [name for name in paths if name not in skipped]
     photos = [(paths[name], entries.get(name)) for name in names]
-    stamps = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in (p.stat() for p, _ in photos)]
-    results = dict(zip(names, cached(_crop_all, photos, stamps)))
+    results = dict(zip(names, _crop_all(photos)))
     usable = {name: result for name, result in results.items() if not isinstance(result, str)}
     skipped |= {name: result for name, result in results.items() if isinstance(result, str)}
     skipped = dict(sorted(skipped.items()))
@@ -87,9 +85,7 @@ def _crop(path: Path, entry: Entry | None) -> tuple[Array, Array] | str:
     return landmarks, as_bytes(align(grey, landmarks))
 
 
-def _crop_all(
-    photos: list[tuple[Path, Entry | None]], stamps: object
-) -> list[tuple[Array, Array] | str]:
-    """Crop every photo. ``stamps`` only tell the cache when a file has changed."""
+def _crop_all(photos: list[tuple[Path, Entry | None]]) -> list[tuple[Array, Array] | str]:
+    """Crop every photo."""
     with thread_pool(4) as pool:
         return list(progress("Aligning", pool.map(lambda pair: _crop(*pair), photos), len(photos)))

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from .._progress import progress
+from .._threads import thread_pool
 from ..geometry import align
 from ..images import Array, as_bytes
 from ..photos import brightness
@@ -33,3 +37,10 @@ class Portrait:
     def crop(self) -> Array:
         """Read the aligned 96×128 face."""
         return align(self.grey(), self.landmarks)
+
+
+def crop_all(portraits: list[Portrait]) -> Array:
+    """Return every portrait's aligned face in 8 bits: (n, 128, 96)."""
+    with thread_pool() as pool:
+        crops = progress("Aligning", pool.map(Portrait.crop, portraits), len(portraits))
+        return np.stack([as_bytes(crop) for crop in crops])

@@ -1,7 +1,6 @@
 """Many samples from each input, drawn once and then kept in the cache."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +9,11 @@ from .._cache import cached
 from .._progress import progress
 from .._threads import thread_pool
 from ..images import Array, as_image, require_count
+from ..network.flow import Flow
 from .model import Model
 
 
-def _draw(sampler: Any, low: Array, count: int) -> Array:
+def _draw(sampler: Flow, low: Array, count: int) -> Array:
     seeds = range(sampler.seed, sampler.seed + count)
     with thread_pool(2) as pool:
         samples = pool.map(lambda seed: replace(sampler, seed=seed)(low), seeds)

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .._cache import cached
 from .._progress import progress
@@ -14,14 +12,10 @@ from ..baker_kanade import BakerKanade
 from ..constraints import GlobalModel, GlobalSolver
 from ..dct_inference import BlockLearner
 from ..eigenfaces import Eigenfaces
-from ..faces import FaceSet, load_faces
 from ..geometry import augment
-from ..images import GREY, Array, as_grey, as_image, require_count
+from ..images import GREY, Array, require_count
 from ..markov import MarkovNetwork
 from ..resample import Camera
-
-Faces = FaceSet | ArrayLike | None
-"""A face set, a stack of aligned training faces, or None for ``load_faces()``."""
 
 SAMPLES = 4400
 """Training samples after augmentation: as many as Liu et al. had faces."""
@@ -30,21 +24,6 @@ WIDE_JITTER = 7.0
 SEED = 0
 SHARED_RANK = 2500
 """Eigenfaces are fitted once at this rank, and every lower rank reuses them."""
-
-
-def training_faces(faces: Faces) -> tuple[Array, str]:
-    """Return the stack (n, rows, cols) to learn from, and a name for it."""
-    faces = load_faces() if faces is None else faces
-    if isinstance(faces, str | Path):
-        raise ValueError(f"Expected faces, got a name. Pass fhlib.load_faces({str(faces)!r}).")
-    if not isinstance(faces, FaceSet):
-        train = as_image(as_grey(faces))
-        if train.ndim != 3 or len(train) == 0:
-            raise ValueError(f"Expected a stack of faces (n, rows, cols), got shape {train.shape}.")
-        return train, f"{len(train)} faces"
-    if len(faces.train) == 0:
-        raise ValueError(f"{faces.name} has no training split. Fit on another set and test on it.")
-    return as_image(faces.train), faces.name
 
 
 def _room_for_mirrors(train: Array, count: int) -> bool:
@@ -71,26 +50,10 @@ def _eigenfaces(train: Array, samples: int, jitter: float, seed: int, rank: int)
         return fit(images, rank=rank, exact=False)
 
 
-def fit_eigenfaces(
-    faces: Faces = None,
-    *,
-    rank: int | None = None,
-    samples: int = SAMPLES,
-    jitter: float = WIDE_JITTER,
-    seed: int = SEED,
+def eigenfaces(
+    train: Array, *, rank: int | None, samples: int, jitter: float, seed: int
 ) -> Eigenfaces:
-    """Return the eigenfaces of the augmented training faces, or the same from the cache.
-
-    Parameters
-    ----------
-    faces
-        A face set, or a stack (n, rows, cols). The default is ``load_faces()``.
-    rank
-        r. By default, as many as the samples support, up to 2,500.
-    samples, jitter, seed
-        How many samples to make of the faces, and the largest shift in pixels.
-    """
-    train, _ = training_faces(faces)
+    """Learn the first ``rank`` eigenfaces of the augmented faces, or with None all of them."""
     require_count("samples", samples, 2)
     if rank is not None:
         require_count("rank", rank, 1, samples - 1, f"{samples} samples support no more.")
@@ -149,7 +112,7 @@ def global_and_local(
     seed: int,
 ) -> tuple[GlobalModel, MarkovNetwork]:
     """Learn the two steps of Liu et al."""
-    space = fit_eigenfaces(train, rank=rank, samples=samples, jitter=jitter, seed=seed)
+    space = eigenfaces(train, rank=rank, samples=samples, jitter=jitter, seed=seed)
     smooth = GlobalSolver.of(space, camera).freeze(variance=variance)
     low = camera(train[:10])
     if (

@@ -18,8 +18,8 @@ from ..images import GREY, Array, require_count
 from ..resample import PROJECTIONS, Camera, back_project, bicubic, spline
 from ..two_step import TwoStep
 from . import learning
-from .learning import Faces
 from .model import Model
+from .training_faces import Faces, training_faces
 from .weights import SHIPPED, flow_file, load_network, load_weights, untrained_flow
 
 Algorithm = Callable[[Array], Array]
@@ -95,7 +95,7 @@ class Learner(ForAnyCamera):
         """Return the function that enlarges this camera's pictures of such faces."""
 
     def fit(self, faces: Faces) -> Model:
-        train, trained_on = learning.training_faces(faces)
+        train, trained_on = training_faces(faces)
         camera = self.camera_for(train.shape)
         return Model(self.name, self.learn(train, camera), trained_on, camera.low_shape, camera)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._storage import DATA
+from .._storage import RESULTS
 from ..images import Array
 from ..metrics import mean_interval
 
@@ -46,7 +46,7 @@ def congress_scores(chapter: str) -> StoredScores:
     >>> lead > margin > 0
     True
     """
-    files = {path.stem.removeprefix("congress_"): path for path in DATA.glob("congress_*.json")}
+    files = {path.stem.removeprefix("congress_"): path for path in RESULTS.glob("congress_*.json")}
     if chapter not in files:
         raise ValueError(f"No scores are stored for {chapter!r}. Choose from: {sorted(files)}.")
     rows = json.loads(files[chapter].read_text(encoding="utf-8"))
