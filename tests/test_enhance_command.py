@@ -1,3 +1,4 @@
+import hashlib
 import itertools
 import json
 import os
@@ -10,7 +11,8 @@ import pytest
 from PIL import Image
 
 import fhlib
-from fhlib import batch, samples
+from fhlib import _cache, samples
+from fhlib.batch import jobs
 from fhlib.cli import main
 from fhlib.images import as_bytes
 
@@ -98,15 +100,13 @@ def test_no_face_mentions_box_and_box_adds_one(enhance):
     assert [path.name for path in results()] == ["blank.png.x4.png"]
 
 
-def test_other_options_or_an_edited_photo_need_overwrite(enhance):
+def test_other_options_need_overwrite(enhance):
     enhance("a.png")
     before = results()
     status, _, err = enhance("a.png", "--method", "bicubic")
     assert (status, results()) == (1, before) and "--overwrite" in err
-    PICTURE.point(lambda level: level / 2).save("a.png")
-    assert (enhance("a.png")[0], results()) == (1, before)
-    status, (report,), _ = enhance("a.png", "--overwrite")
-    assert (status, results().keys()) == (0, before.keys()) and shows(report)
+    assert enhance("a.png", "--method", "bicubic", "--overwrite")[0] == 0
+    assert results().keys() == before.keys() and results() != before
 
 
 def test_an_input_is_never_replaced(enhance):
@@ -119,42 +119,74 @@ def test_an_input_is_never_replaced(enhance):
     assert Path("a.png.x4.png").read_bytes() == before
 
 
-def test_overwrite_leaves_a_namesakes_results_alone(enhance):
-    _, second = namesakes()
-    _, reports, _ = enhance("day0", "day1")
-    before = results()
-    Image.new("L", (40, 40)).save(second)  # No face now, so its crop and sheet must go.
-    status, (report,), err = enhance(second, "--overwrite")
-    assert (status, report["output"]) == (0, reports[1]["output"]) and "another photo" in err
-    firsts = {path: content for path, content in before.items() if "-2" not in path.name}
-    assert firsts.items() < results().items() and len(results()) == 4 and shows(report)
-
-
-def test_results_follow_a_moved_photo_and_not_its_path(enhance):
-    PICTURE.save("a.png", exif=dated("2001:02:03 04:05:06"))
+def test_other_bytes_at_the_same_path_never_replace_a_result(enhance):
     enhance("a.png")
     before = results()
-    Path("kept").mkdir()
-    Path("a.png").rename("kept/a.png")
-    assert enhance("kept")[1][0]["already_done"]
-    PICTURE.crop((1, 0, 72, 72)).save(
-        "kept/a.png", exif=dated("2020:02:03 04:05:06")
-    )  # The next card's.
-    PICTURE.crop((2, 0, 72, 72)).save("a.png", exif=dated("2001:02:03 04:05:06"))
-    assert enhance("kept", "a.png", "--overwrite")[0] == 0
-    assert before.items() < results().items() and len(results()) == 9
+    PICTURE.point(lambda level: level / 2).save("a.png")
+    status, (report,), err = enhance("a.png", "--overwrite")
+    assert (status, Path(report["output"]).name) == (0, "a.png-2.x4.png") and "another photo" in err
+    assert before.items() < results().items() and shows(report)
 
 
-@pytest.mark.parametrize("record", [None, "", "[]", '{"source": {}}'])
-def test_results_with_no_usable_record_are_known_by_their_picture(enhance, record):
+def test_a_photo_keeps_its_name_wherever_it_moves(enhance):
     first, second = namesakes()
-    enhance(first)
+    _, reports, _ = enhance(first, second)
+    for path in Path("enhanced").glob("IMG_1.png.*"):
+        path.unlink()
+    Path("day1").rename("kept")
+    _, (again,), _ = enhance("kept")
+    assert (again["already_done"], again["output"]) == (True, reports[1]["output"])
+
+
+@pytest.mark.parametrize("record", [None, "", "[]", "3", '{"source": {}}'])
+def test_results_with_no_usable_record_are_never_replaced(enhance, record):
+    enhance("a.png", "--method", "bicubic")
     before = results()
     (path,) = Path("enhanced/.fhlib").glob("*.json")
     path.unlink() if record is None else path.write_text(record)
-    assert enhance(second, "--overwrite")[0] == 0 and before.items() < results().items()
-    assert enhance(first)[0] == 1
-    assert Path(enhance(first, "--overwrite")[1][0]["output"]) in before
+    assert enhance("a.png", "--overwrite")[0] == 0 and before.items() < results().items()
+
+
+def test_a_folder_of_release_0_2_keeps_each_photos_results(enhance):
+    paths = namesakes()
+    Path("enhanced/.fhlib").mkdir(parents=True)
+    for path, name in zip(paths, ["IMG_1.png", "IMG_1.png-2"]):
+        content = hashlib.sha256(Path(path).read_bytes()).hexdigest()
+        record = {
+            "name": name,
+            "source": {"path": f"../{path}", "taken": "", "content": content},
+            "settings": "0" * 64,
+            "endings": ["x4.png"],
+            "report": {"output": "x4.png", "sheet": None, "faces": [], "notes": []},
+        }
+        Path(f"enhanced/.fhlib/{name.lower()}.json").write_text(json.dumps(record))
+        Path(f"enhanced/{name}.x4.png").write_text(name)
+    before = results()
+    status, _, err = enhance(paths[1])
+    assert (status, results()) == (1, before) and "IMG_1.png-2.x4.png exists" in err
+    _, (report,), _ = enhance(paths[1], "--overwrite")
+    assert Path(report["output"]).name == "IMG_1.png-2.x4.png" and shows(report)
+    assert Path("enhanced/IMG_1.png.x4.png").read_text() == "IMG_1.png"
+    assert enhance(paths[1])[1][0]["already_done"]
+
+
+@pytest.mark.parametrize(("module", "runs"), [("fhlib.cli.lab", 0), ("fhlib.markov", 1)])
+def test_an_edit_that_changes_no_result_leaves_it_done(enhance, monkeypatch, module, runs):
+    enhance("a.png")
+    calls, make = [], jobs._make
+    monkeypatch.setattr(jobs, "_make", lambda *given: calls.append(1) or make(*given))
+    monkeypatch.setitem(_cache._SOURCES, module, _cache._SOURCES[module] + b"# edited\n")
+    monkeypatch.setattr(jobs, "sources_of", _cache.sources_of.__wrapped__)
+    assert [enhance("a.png")[1][0]["already_done"] for _ in range(2)] == [True, True]
+    assert len(calls) == runs
+
+
+def test_a_retouched_result_stays_while_a_missing_one_is_written(enhance):
+    enhance("a.png")
+    Path("enhanced/a.png.x4.png").write_text("retouched")
+    before = results()
+    Path("enhanced/a.png.sheet.png").unlink()
+    assert (enhance("a.png")[0], results()) == (0, before)
 
 
 def test_runs_at_once_keep_their_results_apart():
@@ -192,7 +224,7 @@ def test_no_error_in_one_photo_ends_the_batch(enhance, monkeypatch, error, words
             raise error
         return []
 
-    monkeypatch.setattr(batch, "find_faces", find_faces)
+    monkeypatch.setattr(jobs, "find_faces", find_faces)
     PICTURE.convert("L").save("grey.png")
     status, reports, err = enhance("grey.png", "a.png")
     assert (status, len(reports)) == (1, 1) and "grey.png" in err and words in err
@@ -223,28 +255,32 @@ def test_jpeg_is_smaller_unless_it_would_lose_transparency(enhance):
     assert Image.open(report["output"]).mode == "LA" and "transparency" in err
 
 
-def test_a_zoomed_screenshot_is_enhanced_from_its_true_pixels(enhance):
-    PICTURE.resize((216, 216), Image.Resampling.NEAREST).save("zoomed.png")
-    _, (true, zoomed), err = enhance("a.png", "zoomed.png")
-    assert Path(zoomed["output"]).read_bytes() == Path(true["output"]).read_bytes()
-    expected = 3 * np.array(true["faces"][0]["landmarks"]) + 1
-    assert np.allclose(zoomed["faces"][0]["landmarks"], expected, atol=0.03)
-    assert true["notes"] == [] and "enlarged 3 times" in err
+def test_every_file_in_a_folder_gets_a_result_or_a_mention(enhance):
+    enhance("a.png", "-o", "in")
+    photos = {"a.jpg_large": "JPEG", "b.mpo": "MPO", "c.jp2": "JPEG2000", "d": "PNG"}
+    photos["class.2024.sheet.jpg"] = "JPEG"
+    for name, kind in photos.items():
+        PICTURE.save(f"in/{name}", kind)
+    others = ["clip.mp4", ".hidden.jpg", *(f"note{n}.txt" for n in range(6))]
+    for name in others:
+        Path("in", name).write_bytes(b"\0\0\0\x18ftypmp42" + bytes(40))
+    status, reports, err = enhance("in", "--method", "bicubic")
+    assert (status, {Path(report["input"]).name for report in reports}) == (0, set(photos))
+    for words in ("7 (not a photo)", "clip.mp4", "and 2 more", ".hidden.jpg", "3 (a result"):
+        assert words in err
 
 
-def test_a_zoom_that_cannot_be_undone_is_pointed_out(enhance):
-    PICTURE.resize((180, 180), Image.Resampling.BICUBIC).save("smooth.png")
-    framed = PICTURE.resize((280, 280))
-    framed.paste(PICTURE.resize((216, 216), Image.Resampling.NEAREST), (30, 50))
-    framed.save("framed.png")
-    _, reports, _ = enhance("smooth.png", "framed.png")
-    assert ["enlarged before" in report["notes"][0] for report in reports] == [True, True]
+def test_the_finder_can_be_the_papers(enhance):
+    for finder in ("learned", "paper"):
+        _, (report,), _ = enhance("a.png", "--finder", finder, "-o", finder)
+        (face,) = fhlib.find_faces(PICTURE, method=finder)
+        assert report["faces"][0]["landmarks"] == face.landmarks.round(2).tolist()
 
 
 def test_folders_keep_their_shape_and_results_are_not_fed_back(enhance):
     for folder in ("one", "two"):
         Path(folder).mkdir()
-        PICTURE.save(f"{folder}/a.PNG")
+        PICTURE.save(f"{folder}/a.PNG", compress_level=ord(folder[0]) % 9)
     Path("one/._a.PNG").write_bytes(b"macOS litter")
     for flags in ([], ["--overwrite"]):
         status, records, _ = enhance(".", *flags)
@@ -254,20 +290,27 @@ def test_folders_keep_their_shape_and_results_are_not_fed_back(enhance):
 
 
 def test_a_large_photo_gets_crops_and_a_sheet_only(enhance, monkeypatch):
-    monkeypatch.setattr(batch, "MAX_ENLARGED", 4000)
+    monkeypatch.setattr(jobs, "MAX_ENLARGED", 4000)
     status, (record,), err = enhance("a.png")
     assert (status, record["output"]) == (0, None) and "Over 4 megapixels" in err
     assert Path(record["sheet"]).exists() and Path(record["faces"][0]["crop"]).exists()
 
 
-def test_a_students_function_enhances_and_may_print(enhance):
-    source = "import fhlib\ndef enlarge(low):\n    print('working')\n    return fhlib.{}(low)\n"
-    Path("mine.py").write_text(source.format("spline"))
-    status, (report,), err = enhance("a.png", "--method", "mine.py:enlarge")
-    assert status == 0 and "working" in err and shows(report)
+def test_a_students_function_may_print_and_is_never_already_done(enhance):
+    Path("mine.py").write_text(
+        "import pathlib, fhlib\n"
+        "def enlarge(low):\n"
+        "    print('working')\n"
+        "    return getattr(fhlib, pathlib.Path('weights').read_text())(low)\n"
+    )
+    Path("weights").write_text("spline")
+    for _ in range(2):
+        status, (report,), err = enhance("a.png", "--method", "mine.py:enlarge")
+        assert (status, report["already_done"]) == (0, False) and "working" in err and shows(report)
     assert not np.array_equal(fhlib.read_photo(report["output"]), fhlib.enhance(PICTURE, []))
-    Path("mine.py").write_text(source.format("back_project"))
-    assert enhance("a.png", "--method", "mine.py:enlarge")[0] == 1  # Not "already done".
+    Path("weights").write_text("back_project")
+    status, _, err = enhance("a.png", "--method", "mine.py:enlarge")
+    assert status == 1 and "--overwrite" in err
 
 
 def test_the_command_loads_nothing_that_it_does_not_need():

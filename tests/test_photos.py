@@ -16,7 +16,7 @@ import fhlib
 from fhlib import samples
 from fhlib.images import as_bytes
 from fhlib.photos import as_photo, brightness
-from fhlib.photos.zooming import seems_enlarged, true_pixels
+from fhlib.photos.zooming import true_pixels
 
 pillow_heif.register_heif_opener()
 
@@ -90,7 +90,7 @@ COLOUR = {
         f"a.{kind}": lambda p: PICTURE.save(p, quality=95)
         for kind in ("JPG", "jpeg", "heic", "avif", "webp")
     },
-    **{f"a.{kind}": PICTURE.save for kind in ("tiff", "gif", "bmp")},
+    **{f"a.{kind}": PICTURE.save for kind in ("tiff", "gif", "bmp", "jp2")},
     **{
         f"phone.{kind}": lambda p: turned(p, 6, T.ROTATE_90)
         for kind in ("jpg", "heic", "avif", "webp", "png")
@@ -198,6 +198,7 @@ def test_a_truncated_file_is_named(kind, share, tmp_path):
         fhlib.read_photo(path)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [10_001, 60_000])
 def test_a_huge_photo_is_refused_from_its_header(side, tmp_path):
     path = tmp_path / "huge.png"
@@ -322,12 +323,52 @@ def test_other_photos_are_at_their_true_size(photo):
     assert true_pixels(photo)[0] is photo
 
 
-@pytest.mark.parametrize("method", [Image.NEAREST, Image.BILINEAR, Image.BICUBIC])
-def test_a_face_that_was_enlarged_is_told_from_one_that_was_not(method, orl):
-    small = fhlib.downsample(orl.test[::5])
-    assert not any(map(seems_enlarged, small))
-    for face in small:
-        assert seems_enlarged(np.asarray(Image.fromarray(face).resize((72, 96), method)))
+@pytest.mark.parametrize("bits", [8, 10, 12, 14])
+@pytest.mark.parametrize("name", ["grey.tif", "colour.tif", "grey.png"])
+def test_few_bits_in_a_16_bit_file_are_refused_by_name(bits, name, tmp_path):
+    values = CLEAN.astype(np.uint16) << (bits - 8)
+    if name == "colour.tif":
+        tifffile.imwrite(tmp_path / name, values)
+    else:
+        Image.fromarray(values[..., 1].copy()).save(tmp_path / name)
+    with pytest.raises(ValueError, match=f"{name} has a sample format .*14 bits or fewer"):
+        fhlib.read_photo(tmp_path / name)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_planes_of_8_bits_are_read_and_of_16_refused(compression, tmp_path):
+    options = {"photometric": "rgb", "planarconfig": "separate", "compression": compression}
+    planes = np.moveaxis(CLEAN, -1, 0)
+    tifffile.imwrite(tmp_path / "a.tif", planes, **options)
+    assert np.array_equal(as_bytes(fhlib.read_photo(tmp_path / "a.tif")), CLEAN)
+    tifffile.imwrite(tmp_path / "a.tif", planes * np.uint16(257), **options)
+    with pytest.raises(ValueError, match="plane by plane"):
+        fhlib.read_photo(tmp_path / "a.tif")
+
+
+@pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
+def test_pillow_reads_back_every_kind_of_png(channels, rng, tmp_path):
+    pixels = rng.integers(0, 256, (37, 106, *channels), np.uint8)[:, ::2]
+    fhlib.write_photo(tmp_path / "a.png", pixels)
+    Image.open(tmp_path / "a.png").verify()
+    assert np.array_equal(Image.open(tmp_path / "a.png"), pixels)
+
+
+def test_reading_leaves_pillow_as_it_was(tmp_path):
+    long_history(tmp_path / "a.png")
+    PICTURE.save(tmp_path / "a.heic")
+    script = (
+        "from PIL import Image, ImageFile, PngImagePlugin\n"
+        "Image.init()\n"
+        "def settings():\n"
+        "    modules = Image, ImageFile, PngImagePlugin\n"
+        "    return repr([v for m in modules for k, v in vars(m).items() if k.isupper()])\n"
+        "before = settings()\n"
+        "import fhlib\n"
+        "fhlib.read_photo('a.png'), fhlib.read_photo('a.heic')\n"
+        "assert settings() == before"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
 
 
 def test_only_a_heif_file_loads_libheif(tmp_path):

@@ -14,6 +14,7 @@ from ._terminal import say
 
 HELP = "enlarge photos four times and hallucinate their small faces"
 SUFFIXES = {"png": ".png", "jpeg": ".jpg"}
+NAMED = 5
 
 
 def _box(text: str) -> tuple[float, ...]:
@@ -43,10 +44,12 @@ def _explain(error: Exception, photo: Path) -> str:
     return text if text.startswith(str(photo)) or f"'{photo}'" in text else f"{photo}: {text}"
 
 
-def _version_of(method: str) -> str:
-    """Return the text of a method's file, so that editing it makes its results out of date."""
-    file = Path(method.rpartition(":")[0]).expanduser()
-    return file.read_text("latin-1") if file.is_file() else ""
+def _count(passed_over: dict[Path, str]) -> None:
+    """Say how many files were passed over for each reason, and name the first few."""
+    for reason, count in Counter(passed_over.values()).items():
+        names = sorted(str(path) for path, why in passed_over.items() if why == reason)[:NAMED]
+        more = f" and {count - NAMED} more" if count > NAMED else ""
+        say(f"Passed over {count} ({reason}): {', '.join(names)}{more}", error=True)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +67,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         default="network",
         help="one that compare lists, or FILE.py:FUNCTION; default: network",
+    )
+    parser.add_argument(
+        "--finder",
+        choices=("learned", "paper"),
+        default="learned",
+        help="paper is the cascade and Lucas-Kanade alignment of Liu et al.; default: learned",
     )
     parser.add_argument(
         "--box",
@@ -85,22 +94,25 @@ def run(args: argparse.Namespace) -> int:
     from .._progress import progress
     from ..methods import as_model
 
-    jobs, unreadable = batch.plan(args.photos, args.output)
+    jobs, unreadable, passed_over = batch.plan(args.photos, args.output)
     for path, reason in unreadable.items():
         say(f"{path}: {reason}", error=True)
+    _count(passed_over)
     if not jobs:
         raise ValueError(f"No photos in {', '.join(map(str, args.photos))}.")
     if args.box and len(jobs) > 1:
         raise ValueError(f"--box marks a face in one photo, but {len(jobs)} were given.")
     with redirect_stdout(sys.stderr):  # What a student's method prints must not spoil --json.
         model = as_model(args.method)
+    own_faces = os.path.isdir(os.environ.get("FHLIB_FACES", ""))  # noqa: PTH112
     settings = batch.Settings(
         model=model,
-        method_version=_version_of(args.method),
+        own_method=":" in args.method or own_faces,
+        finder=args.finder,
         boxes=args.box,
         suffix=SUFFIXES[args.format],
         overwrite=args.overwrite,
-        inputs=frozenset(Path(os.path.realpath(job.photo)) for job in jobs),
+        inputs=frozenset(os.path.realpath(job.photo) for job in jobs),
     )
     warnings.filterwarnings("ignore", module=r"PIL\.")  # It warns of metadata that we do not need.
     failed = bool(unreadable)

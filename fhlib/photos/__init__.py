@@ -26,7 +26,7 @@ def read_photo(source: str | Path | io.BytesIO) -> Array:
     Parameters
     ----------
     source
-        A JPEG, PNG, HEIC, AVIF, WebP, TIFF, GIF, BMP or PNM file, or its bytes.
+        A JPEG, PNG, HEIC, AVIF, WebP, TIFF, GIF, BMP, PNM or JPEG 2000 file, or its bytes.
 
     Returns
     -------

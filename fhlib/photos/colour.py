@@ -18,10 +18,11 @@ _TO_SRGB = {  # In linear light: BT.2020 and Display P3.
     9: [[1.6605, -0.5876, -0.0729], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1188]],
     12: [[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0982]],
 }
+_SAMPLES = "has a sample format that is not supported"
 
 
 class Unsupported(ValueError):
-    """A sound file whose values would be misread. The text goes on from the file's name."""
+    """An undamaged file whose values would be misread. The message follows the file's name."""
 
 
 def _from_code_points(pixels: Array, primaries: int, curve: int) -> Array:
@@ -38,31 +39,43 @@ def _from_code_points(pixels: Array, primaries: int, curve: int) -> Array:
     )
 
 
+def sample_bits(tags: dict, default: int = 1) -> int:
+    """Return how many bits a TIFF stores of each sample."""
+    return int(np.max(tags.get(Tag.BitsPerSample, default)))
+
+
 def refuse_rare_samples(tags: dict) -> None:
-    """Refuse a TIFF of signed or wide integers, of which no value is agreed to be white."""
-    bits, kind = (np.max(tags.get(tag, 1)) for tag in (Tag.BitsPerSample, Tag.SampleFormat))
+    """Refuse a TIFF whose samples have no agreed white, or lie in an order that Pillow misreads."""
+    bits, kind = sample_bits(tags), np.max(tags.get(Tag.SampleFormat, 1))
     colour = tags.get(Tag.SamplesPerPixel, 1) > 1
     if kind == 3 and bits == 32 and not colour:
         return
     if kind != 1 or bits not in ((8, 16) if colour else (1, 2, 4, 8, 12, 16)):
         name = {1: "unsigned integer", 2: "signed integer", 3: "floating-point"}.get(kind, "rare")
-        raise Unsupported(f"has a sample format that is not supported ({bits}-bit {name})")
+        raise Unsupported(f"{_SAMPLES} ({bits}-bit {name})")
+    if colour and bits == 16 and tags.get(Tag.PlanarConfiguration) == 2:
+        raise Unsupported(f"{_SAMPLES} (16-bit colour, stored plane by plane)")
+
+
+def refuse_unused_bits(brightest: float) -> None:
+    """Refuse 16-bit samples that all fit in 14, as a scanner's 10, 12 or 14 bits do."""
+    if brightest < 2**14:
+        raise Unsupported(f"{_SAMPLES} (16-bit, but its values use 14 bits or fewer)")
 
 
 def _deep_grey(image: Image.Image) -> Array:
     """Return grey of over 8 bits as floats, since Pillow's ``convert`` would clip it."""
     tags = getattr(image, "tag_v2", {})
     values = np.asarray(image, dtype=np.float32)
-    if image.mode == "F":
-        white, kind = 1, "floating-point"
-    else:
-        white, kind = 2 ** int(np.max(tags.get(Tag.BitsPerSample, 16))) - 1, "integer"
     # An array of 8-bit levels becomes mode I in Pillow, and nothing says that 255 is its white.
     if image.mode == "I" and image.format != "PPM":
-        raise Unsupported("has a sample format that is not supported (32-bit signed integer)")
+        raise Unsupported(f"{_SAMPLES} (32-bit signed integer)")
+    white = 1 if image.mode == "F" else 2 ** sample_bits(tags, 16) - 1
+    if white == 2**16 - 1:
+        refuse_unused_bits(values.max())
     if not (-white <= values.min() and values.max() <= 2 * white):
-        span = f"from {values.min():.4g} to {values.max():.4g}, not from 0 to {white}"
-        raise Unsupported(f"has a sample format that is not supported ({kind}, {span})")
+        span = f"from {values.min():.4g} to {values.max():.4g}, not from 0 to 1"
+        raise Unsupported(f"{_SAMPLES} (floating-point, {span})")
     grey = (values / np.float32(white)).clip(0, 1)
     return 1 - grey if tags.get(Tag.PhotometricInterpretation) == 0 else grey
 

@@ -2,23 +2,23 @@
 
 import io
 import re
-import warnings
 from contextlib import nullcontext
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ..images import Array
-from .colour import Unsupported, refuse_rare_samples, srgb_pixels
+from .colour import Unsupported, refuse_rare_samples, refuse_unused_bits, sample_bits, srgb_pixels
 from .metadata import Metadata, exif_of, metadata_of, orientation_of
 
 MAX_PIXELS = 100_000_000
-FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "TIFF", "GIF", "BMP", "PPM")
+FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".avif", ".avifs", ".webp"),
     *(".heic", ".heics", ".heif", ".heifs", ".hif", ".tif", ".tiff", ".gif", ".bmp"),
-    *(".pbm", ".pgm", ".ppm", ".pnm", ".pfm"),
+    *(".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".mpo", ".jp2"),
 )
 RAW_SUFFIXES = (
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".iiq", ".kdc", ".mef"),
@@ -37,18 +37,22 @@ _UPRIGHT = {  # By EXIF's orientation.
     8: Image.Transpose.ROTATE_90,
 }
 
-# An editor's history can pass Pillow's limit for one text chunk. Its limit for all of them stays.
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
+def identify(file: BinaryIO) -> Image.Image:
+    """Read a file's header, and tell its format by content. The pixels are not decoded yet."""
+    file.seek(0)
+    head = file.read(12)
+    try:
+        return Image.open(file, formats=[name for name in FORMATS if name != "HEIF"])
+    except UnidentifiedImageError:
+        if head[4:8] != b"ftyp":
+            raise
+    import pillow_heif  # Its opener is not registered, since that changes Pillow for everybody.
 
-def _formats(head: bytes) -> list[str]:
-    """Return the formats to try, loading libheif only for a file that may need it."""
-    if head[4:8] != b"ftyp":
-        return [name for name in FORMATS if name != "HEIF"]
-    import pillow_heif
-
-    pillow_heif.register_heif_opener()
-    return ["AVIF", "HEIF"]
+    if not pillow_heif.is_supported(head):
+        raise UnidentifiedImageError
+    file.seek(0)
+    return pillow_heif.HeifImageFile(file)
 
 
 def _check_tiff(tags: dict, head: bytes) -> None:
@@ -61,10 +65,12 @@ def _check_tiff(tags: dict, head: bytes) -> None:
 
 def _open(file: BinaryIO, head: bytes) -> Image.Image:
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(file, formats=_formats(head))
+        image = identify(file)
     except UnidentifiedImageError:
-        if head[:4] in (b"II*\0", b"MM\0*"):  # It may be sound, and its tags may say what it is.
+        if head[:4] in (
+            b"II*\0",
+            b"MM\0*",
+        ):  # It may be undamaged, and its tags may say what it is.
             file.seek(0)
             tags = Image.Exif()
             tags.load_from_fp(file)
@@ -82,7 +88,8 @@ def _open(file: BinaryIO, head: bytes) -> Image.Image:
 def _rescale_transparent_value(image: Image.Image, bits: int) -> None:
     """Pillow brings a PNG's pixels to 8 bits, but not the value that stands for transparent."""
     if image.mode == "L":
-        image.info["transparency"] *= 255 // (2**bits - 1)
+        white = 2**bits - 1  # Newer Pillows do scale it, by repeating its bits. Keep one copy.
+        image.info["transparency"] = (image.info["transparency"] & white) * (255 // white)
     elif image.mode == "RGB" and bits == 16:
         image.info["transparency"] = tuple(value >> 8 for value in image.info["transparency"])
 
@@ -99,18 +106,42 @@ def _code_points(image: Image.Image, head: bytes) -> tuple[int, int]:
     return (ord(found[1]), ord(found[2])) if found else (1, 13)
 
 
+def _without_long_text(png: BinaryIO) -> BinaryIO:
+    """Copy a PNG without the text chunks that may unpack to more than Pillow accepts.
+
+    An editor's history can be that long. Compression shrinks text by 1,032 times at most.
+    """
+    png.seek(0)
+    kept = [png.read(8)]
+    while start := png.read(8):
+        length, kind = int.from_bytes(start[:4]), start[4:]
+        rest = png.read(length + 4)
+        if kind not in (b"iTXt", b"zTXt") or length < 1000:
+            kept += [start, rest]
+    return io.BytesIO(b"".join(kept))
+
+
 def _decode(file: BinaryIO) -> tuple[Array, Metadata]:
     file.seek(0)
     head = file.read(_HEAD_BYTES)
-    image = _open(file, head)
-    # A TIFF is turned upright as it loads, and its tags can be read only before that.
-    tags = exif_of(image) if image.format == "TIFF" else None
-    image.load()
+    try:
+        image = _open(file, head)
+        # A TIFF is turned upright as it loads, and its tags can be read only before that.
+        tags = exif_of(image) if image.format == "TIFF" else None
+        image.load()
+    except ValueError:
+        if not head.startswith(b"\x89PNG"):
+            raise
+        image, tags = _open(_without_long_text(file), head), None
+        image.load()
     upright = image
     if tags is None:
         tags = exif_of(image)
         if (orientation := orientation_of(tags)) > 1:
             upright = image.transpose(_UPRIGHT[orientation])
+    bits = head[24] if image.format == "PNG" else sample_bits(getattr(image, "tag_v2", {}))
+    if bits == 16 and image.mode in ("RGB", "RGBA"):  # Pillow has kept the upper 8 bits.
+        refuse_unused_bits(256 * int(np.asarray(image)[..., :3].max()))
     return srgb_pixels(upright, _code_points(image, head)), metadata_of(image, tags)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from PIL import Image
 
 from ..enhancing import MAX_ENLARGED, SCALE, Enhancement, Window, window_of
-from ..enhancing.notes import notes_on
 from ..finding import Face, find_faces
 from ..geometry import rescale
 from ..images import Array
@@ -64,7 +63,7 @@ class Workbench:
         photo, zoom = true_pixels(photo_bytes(pixels))
         faces = find_faces(photo)
         marks = [Mark(face.landmarks) for face in faces]
-        notes = notes_on(photo, faces, zoom)
+        notes: list[str] = []
         return cls(name, photo, metadata.enlarged(1 / zoom.factor), marks, notes)
 
     @classmethod
