@@ -83,7 +83,7 @@ def test_earlier_results_are_not_a_person(folder, orl):
         shutil.rmtree(person)
     (folder / "enhanced").mkdir()
     for name in ("a.png.x4.png", "a.png-2.face01.jpg"):
-        Image.open(orl.portraits[0].path).save(folder / "enhanced" / name)
+        fhlib.write_photo(folder / "enhanced" / name, fhlib.read_photo(orl.portraits[0].path))
     faces = fhlib.load_faces(folder)
     assert {portrait.person for portrait in faces.portraits} == {"s01"}
     assert ["fhlib enhance" in reason for reason in faces.skipped.values()] == [True, True]
