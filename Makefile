@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
+WORK ?= ../fhlib-weights
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: lab test lint book test-book notebooks
+.PHONY: lab test lint book test-book notebooks weights
 
 lab: $(VENV)/has-core  ## Open your own copy of the course
 	$(BIN)/python -m fhlib lab $(ARGS)
@@ -25,6 +26,11 @@ test-book: book $(VENV)/has-test  ## Read every page of the site in a browser
 
 notebooks: $(VENV)/has-core  ## Run the chapters and store their outputs
 	$(BIN)/python tools/store_notebooks.py $(ARGS)
+
+weights: $(VENV)/has-train  ## Train every shipped model from nothing. Checkpoints go to WORK
+	for set in congress fairface; do $(BIN)/python -m fhlib download $$set || exit; done
+	$(BIN)/python tools/train --work "$(WORK)" $(ARGS)
+	cp "$(WORK)"/*.npz data/
 
 $(VENV)/has-core: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -47,7 +47,7 @@ def trained_network(faces: Array, camera: Camera, args: argparse.Namespace) -> N
 
     torch.set_num_threads(args.threads)
     model = Trainable(shape=camera.low_shape)
-    for _ in train(model, pairs(faces, camera, 0), steps=args.steps, bfloat16=not args.float32):
+    for _ in train(model, pairs(faces, camera, 0), steps=args.steps):
         pass
     return model.export()
 
@@ -58,7 +58,6 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=6000, help="0 skips the network")
     parser.add_argument("--method", action="append", choices=ROWS, help="default: all")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--float32", action="store_true", help="for processors without bfloat16")
     args = parser.parse_args()
     data = np.load(args.data)
     faces, truth, low = (

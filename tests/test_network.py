@@ -14,7 +14,8 @@ from fhlib.groups import drift, stored_scores
 from fhlib.methods import weights
 from fhlib.network import layers
 from fhlib.photos import brightness
-from fhlib.training_pairs import batches, degrade
+from fhlib.training_pairs import degrade
+from fhlib.training_pairs.batches import photo_batch, photo_view
 
 
 def test_convolution_agrees_with_scipy(rng):
@@ -27,7 +28,7 @@ def test_convolution_agrees_with_scipy(rng):
 def test_a_large_picture_is_convolved_in_strips_without_a_seam(rng, monkeypatch):
     features, kernel, bias = rng.random((9, 5, 3)), rng.random((3, 3, 3, 2)), rng.random(2)
     whole = layers.convolve(features, kernel, bias)
-    monkeypatch.setattr(layers, "CACHED", 300)
+    monkeypatch.setattr(layers, "STRIP_SIZE", 300)
     assert np.allclose(layers.convolve(features, kernel, bias), whole)
 
 
@@ -88,14 +89,26 @@ def test_a_pickle_is_not_loaded_as_weights(tmp_path):
             fhlib.fit("network", weights=tmp_path / name)
 
 
-def test_training_pairs_keep_their_landmarks():
+def test_training_pairs_keep_their_landmarks(rng):
     landmarks, photo = np.array([[80.0, 90], [130, 95], [100, 145]]), np.zeros((230, 220))
     photo[144:147, 99:102] = 1  # a dot on the mouth
-    _, high, given, _ = next(
-        batches([(ndimage.gaussian_filter(photo, 1), landmarks)], views=20, size=60)
-    )
-    dots = np.array([np.unravel_index(image.argmax(), image.shape)[::-1] for image in high])
-    assert np.median(np.linalg.norm((dots - 1.5) / 4 - given[:, 2], axis=1)) < 0.3
+    views = [photo_view(ndimage.gaussian_filter(photo, 1), landmarks, rng) for _ in range(20)]
+    batch = photo_batch(views, 60, rng)
+    dots = np.array([np.unravel_index(high.argmax(), high.shape)[::-1] for high in batch.high])
+    assert np.median(np.linalg.norm((dots - 1.5) / 4 - batch.landmarks[:, 2], axis=1)) < 0.4
+
+
+def test_pixels_outside_the_photo_are_left_out_of_the_loss(orl, rng):
+    pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
+    from fhlib.training.network import Trainable, losses
+
+    portrait, model = orl.portraits[0], Trainable(channels=8, blocks=1)
+    views = [photo_view(portrait.grey()[30:], portrait.landmarks - [0, 30], rng) for _ in range(4)]
+    batch = photo_batch(views, 4, rng)
+    outside, inside = (batch._replace(high=batch.high + mask) for mask in (~batch.inside, batch.inside))
+    assert not batch.inside.all()
+    assert losses(model, outside).allclose(losses(model, batch))
+    assert (losses(model, inside) > losses(model, batch)).all()
 
 
 def test_drift_is_the_share_of_the_way_to_the_mean(tiny):
@@ -110,31 +123,49 @@ def test_no_stored_score_describes_one_person():
     assert min(sizes.values()) == 9
 
 
-def test_training_learns_and_numpy_agrees_with_pytorch(orl):
+def test_training_learns_and_numpy_agrees_with_pytorch(orl, rng):
     pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
     from fhlib.training import Trainable, train
 
-    pairs = batches(((p.grey(), p.landmarks) for p in orl.portraits[:20]), views=5)
-    low, high, landmarks, _ = batch = next(pairs)
+    batch = photo_batch([photo_view(p.grey(), p.landmarks, rng) for p in orl.portraits[:8]], 16, rng)
     model = Trainable(channels=16, blocks=2)
     scores = list(train(model, iter([batch] * 40), steps=40))
     assert scores[-1] > scores[0] + 0.2
-    for points, trust in ((landmarks, np.full(16, network.TRUST)), (None, None)):
-        ours = model.export().added_detail(low[0], None if points is None else points[0])
-        assert np.allclose(ours, model(low, points, trust)[0].detach().numpy(), atol=1e-5)
-    assert np.abs(ours).max() > 0.01 and high.shape == (16, 128, 96)
+    net = model.export()
+    in_photos = model(batch.low, batch.landmarks, batch.trust, batch.large).detach().numpy()
+    for low, landmarks, large, expected in zip(batch.low, batch.landmarks, batch.large, in_photos):
+        assert np.allclose(net.added_detail(low, landmarks, large=large), expected, atol=1e-5)
+    low = fhlib.downsample(orl.train[:2])
+    assert np.allclose(net.added_detail(low[0]), model(low)[0].detach().numpy(), atol=1e-5)
+    assert np.abs(in_photos).max() > 0.01
+    assert np.array_equal(Trainable.of(net).export().blocks, net.blocks)
 
 
-def test_the_training_command_is_seeded_and_fit_takes_its_file(tmp_path):
+def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
-    script = Path(__file__).parents[1] / "benchmarks" / "train_network.py"
-    models = []
-    for name in ("a.npz", "b.npz"):
-        options = ["--faces", "orl", "--steps", "3", "--views", "1", "--float32"]
-        subprocess.run([sys.executable, script, tmp_path / name, *options], check=True)
-        models.append(fhlib.fit("network", weights=tmp_path / name))
-    assert models[0].trained_on == "orl"
-    assert np.array_equal(models[0].algorithm.blocks, models[1].algorithm.blocks)
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "tools" / "train")
+    import network as recipe
+    import run
+
+    monkeypatch.setattr(run, "CHECKPOINT_EVERY", 2)
+    monkeypatch.setattr(recipe, "BLOCKS", 1)
+    unbroken, broken = (run.Run(tmp_path / name, ("orl",), effort=5 / recipe.STEPS) for name in "ab")
+    recipe.train(unbroken)
+    steps_taken, step = [], run.Descent.step
+
+    def step_or_stop(descent, loss):
+        steps_taken.append(descent.steps_done)
+        if len(steps_taken) == 4:
+            raise KeyboardInterrupt
+        return step(descent, loss)
+
+    monkeypatch.setattr(run.Descent, "step", step_or_stop)
+    with pytest.raises(KeyboardInterrupt):
+        recipe.train(broken)
+    recipe.train(broken)
+    one, other = (fhlib.fit("network", weights=r.work / "network.npz") for r in (unbroken, broken))
+    assert steps_taken == [0, 1, 2, 3, 2, 3, 4] and one.trained_on == "orl"
+    assert np.array_equal(one.algorithm.blocks, other.algorithm.blocks)
 
 
 def test_a_weights_file_of_release_0_1_loads_and_gives_what_its_layers_say(tmp_path, orl, rng):

@@ -1,7 +1,7 @@
 """Weight files: NumPy ``.npz`` files of plain arrays, so loading one runs no code."""
 
 import zipfile
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -42,21 +42,23 @@ def load_weights(path: str | Path) -> tuple[dict[str, Array], str]:
 
 def save_network(path: Path, network: Network, trained_on: str) -> None:
     """Write the network's weights, for ``fit("network", weights=path)``."""
-    save_weights(path, asdict(network), trained_on)
+    arrays = {name: array for name, array in asdict(network).items() if array is not None}
+    save_weights(path, arrays, trained_on)
 
 
 def load_network(path: str | Path = SHIPPED) -> tuple[Network, str]:
     """Return the network in a file, and the name of the faces that it was trained on."""
     arrays, trained_on = load_weights(path)
-    if arrays.keys() != {field.name for field in fields(Network)}:
-        raise ValueError(f"{path} is not a file that benchmarks/train_network.py wrote.")
-    return Network(**arrays), trained_on
+    try:
+        return Network(**arrays), trained_on
+    except TypeError as error:
+        raise ValueError(f"{path} is not a file that the network's training wrote.") from error
 
 
-def untrained_flow(scale: int) -> Flow:
+def untrained_flow(scale: int, network: Path = SHIPPED) -> Flow:
     """Return the sampler without its weights: with only the smooth guess that it builds on."""
     if scale not in (4, 8):
         raise ValueError(f"flow was trained at scales 4 and 8, not {scale!r}. Choose one of those.")
     if scale == 8:
         return Flow({}, partial(back_project, scale=8), 8)
-    return Flow({}, load_network()[0].both_ways, 4)
+    return Flow({}, load_network(network)[0].both_ways, 4)

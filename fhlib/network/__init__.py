@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._threads import one_thread
-from ..geometry import LOW_TEMPLATE, affine_between, pixel_grid, transform
+from ..geometry import LOW_TEMPLATE, affine_between, eye_distance, pixel_grid, transform
 from ..images import Array, each
-from ..patches import unfold
+from ..patches import fold, unfold
 from ..resample import bicubic
-from .layers import convolve, relu
+from .layers import convolve, relu, sample_map
 
 Corner = tuple[int, int]
 """The row and column of a photo at which a part of it starts."""
@@ -24,22 +24,14 @@ TRUST = 0.6
 An aligned crop gets the map at full strength. The network learns what the difference means:
 it commits to an eyelid's place only where that place is known.
 """
+PHOTO_FEATURES = 21
+"""How many numbers :func:`photo_features` gives for each pixel."""
 
 
 def template_coordinates(shape: tuple[int, ...], landmarks: Array) -> Array:
-    """Return where each pixel falls on the 24×32 template, as (rows, cols, 2)."""
-    return transform(affine_between(landmarks, LOW_TEMPLATE), pixel_grid(shape)).reshape(*shape, 2)
-
-
-def sample_map(position_map: Array, points: Array) -> Array:
-    """Interpolate a (rows, cols, channels) map bilinearly at (x, y) points; outside it is 0."""
-    padded = np.pad(position_map, ((1, 2), (1, 2), (0, 0)))
-    points = np.clip(points + 1, 0, np.add(position_map.shape[1::-1], 1))
-    x, y = np.moveaxis(points.astype(int), -1, 0)
-    across, down = np.moveaxis((points % 1).astype(np.float32), -1, 0)[..., None]
-    upper = padded[y, x] * (1 - across) + padded[y, x + 1] * across
-    lower = padded[y + 1, x] * (1 - across) + padded[y + 1, x + 1] * across
-    return upper * (1 - down) + lower * down
+    """Return where each pixel falls on the 24×32 template, as (..., rows, cols, 2)."""
+    points = transform(affine_between(landmarks, LOW_TEMPLATE), pixel_grid(shape))
+    return points.reshape(*landmarks.shape[:-2], *shape, 2)
 
 
 def tile(block_map: Array, shape: tuple[int, ...], corner: Corner = (0, 0)) -> Array:
@@ -74,6 +66,37 @@ def standardise_by_face(low: Array, points: Array) -> tuple[Array, Array]:
     return centred / contrast, contrast
 
 
+def photo_features(low: Array, landmarks: Array, large: Array | None = None) -> Array:
+    """Return what a photo tells beyond its standardised small pixels.
+
+    Parameters
+    ----------
+    low : (..., rows, cols)
+    landmarks : (..., 3, 2)
+    large : (..., 4 × rows, 4 × cols)
+        For a soft face, the picture that ``low`` was shrunk from. It may hold some true detail.
+
+    Returns
+    -------
+    (..., rows, cols, 21)
+        The 4 × 4 block of what ``large`` has beyond bicubic. Then five numbers that are the same
+        at every pixel: 1, the face's brightness, contrast and size, and whether it was shrunk.
+    """
+    points = template_coordinates(low.shape[-2:], landmarks)
+    brightness = np.sum(inner_face(points) * low, axis=(-2, -1), keepdims=True)
+    _, contrast = standardise_by_face(low, points)
+    size = eye_distance(landmarks)[..., None, None] / eye_distance(LOW_TEMPLATE)
+    features = np.zeros((*low.shape, PHOTO_FEATURES), np.float32)
+    if large is not None:
+        features[..., :16] = fold((4 * (large - bicubic(low)) / contrast)[..., None], 4)
+    shrunk = features.any(axis=(-3, -2, -1))[..., None, None]
+    # The factors bring each number to a spread of about 1.
+    of_face = 1, 5 * (brightness - 0.45), 2 * np.log(contrast / 0.18), 2 * np.log(size), shrunk
+    for channel, number in enumerate(of_face, 16):
+        features[..., channel] = number
+    return features
+
+
 @dataclass(frozen=True)
 class Network:
     """The weights, with kernels laid out as (size, size, inputs, outputs)."""
@@ -86,6 +109,7 @@ class Network:
     block_biases: Array
     last: Array
     last_bias: Array
+    photo_weights: Array | None = None  # (21, channels), for photo_features. Older files lack it.
 
     def layers(self, standard: Array, place: Array, corner: Corner = (0, 0)) -> Array:
         """Run the layers on standardised pictures (..., rows, cols). Training runs this too.
@@ -100,18 +124,25 @@ class Network:
         return unfold(convolve(features, self.last, self.last_bias), 4)[..., 0]
 
     def added_detail(
-        self, low: Array, landmarks: Array | None = None, corner: Corner = (0, 0)
+        self,
+        low: Array,
+        landmarks: Array | None = None,
+        corner: Corner = (0, 0),
+        large: Array | None = None,
     ) -> Array:
         """Predict what bicubic lacks, for one grey picture of any size.
 
         ``landmarks`` are in ``low``'s pixels. Without them it must be an aligned face.
         ``corner`` places JPEG's 8×8 blocks, which are counted from the photo's top left.
+        ``large`` is as in :func:`photo_features`.
         """
         if landmarks is None:
             place, (standard, contrast) = self.position_map, standardise(low)
         else:
             points = template_coordinates(low.shape, landmarks)
             place = TRUST * sample_map(self.position_map, points)
+            if self.photo_weights is not None:
+                place += photo_features(low, landmarks, large) @ self.photo_weights
             standard, contrast = standardise_by_face(low, points)
         return contrast * self.layers(standard, place, corner)
 

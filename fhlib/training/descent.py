@@ -1,6 +1,6 @@
 """What every training shares: PyTorch's forms of the layers, weights with gradients, the optimiser."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..images import Array
-from ..network.layers import convolve, relu
+from ..network.layers import convolve, relu, sample_map
 
 
 @convolve.register(Tensor)
@@ -20,6 +20,13 @@ def _convolve(features: Any, kernel: Any, bias: Any) -> Any:  # type: ignore[mis
     features, kernel = features.permute(0, 3, 1, 2), kernel.permute(3, 2, 0, 1)
     padding = kernel.shape[-1] // 2
     return functional.conv2d(features, kernel, bias, padding=padding).permute(0, 2, 3, 1)
+
+
+@sample_map.register(Tensor)
+def _sample_map(position_map: Any, points: Any) -> Any:  # type: ignore[misc]
+    grid = torch.from_numpy(2 * points / np.subtract(position_map.shape[1::-1], 1) - 1).float()
+    maps = position_map.permute(2, 0, 1).expand(len(points), -1, -1, -1)
+    return functional.grid_sample(maps, grid, align_corners=True).permute(0, 2, 3, 1)
 
 
 relu.register(Tensor, functional.relu)  # type: ignore[arg-type]
@@ -33,32 +40,34 @@ def new_layer(
     return {name: kernel, f"{name}_bias": np.zeros(outputs)}
 
 
-def parameter(array: Array) -> nn.Parameter:
-    """Copy an array into a tensor that gathers gradients."""
-    return nn.Parameter(torch.from_numpy(np.array(array, np.float32, order="C")))
-
-
-def as_arrays(weights: Mapping[str, Tensor]) -> dict[str, Array]:
-    """Copy tensors to NumPy."""
-    return {name: tensor.detach().numpy().copy() for name, tensor in weights.items()}
+def has_fast_bfloat16() -> bool:
+    """Tell whether this processor computes in bfloat16. Emulating it is far slower than float32."""
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
 class Learner:
     """A model's weights, as tensors that gather gradients.
 
-    ``bfloat16`` is much faster on processors that have it, and much slower on the others.
+    They are kept in float32. The layers compute in bfloat16 if that is faster on this processor.
     """
 
-    def __init__(self, weights: Mapping[str, Array], *, bfloat16: bool = False) -> None:
-        self.dtype = torch.bfloat16 if bfloat16 else torch.float32
+    def __init__(self, weights: Mapping[str, Array], *, bfloat16: bool | None = None) -> None:
+        self.use_bfloat16(bfloat16)
         self.shapes = {name: array.shape for name, array in weights.items()}
-        # A kernel is kept as a matrix with a row for each output, which is what Muon updates.
-        # The others are kept flat, and so go to AdamW.
-        flat = {
-            name: array.reshape(-1, array.shape[-1]).T if array.ndim == 4 else array.ravel()
-            for name, array in weights.items()
-        }
-        self.parameters = {name: parameter(array) for name, array in flat.items()}
+        self.parameters = {}
+        for name, array in weights.items():
+            # A kernel is kept as a matrix with a row for each output, which is what Muon updates.
+            # The others are kept flat, and so go to AdamW.
+            flat = array.reshape(-1, array.shape[-1]).T if array.ndim == 4 else array.ravel()
+            self.parameters[name] = torch.tensor(
+                np.array(flat, np.float32, order="C"), requires_grad=True
+            )
+
+    def use_bfloat16(self, bfloat16: bool | None) -> None:
+        """Choose the layers' precision. None leaves the choice to the processor."""
+        bfloat16 = has_fast_bfloat16() if bfloat16 is None else bfloat16
+        self.dtype = torch.bfloat16 if bfloat16 else torch.float32
 
     def tensor(self, array: Array) -> Any:
         """Return an input in the precision that the weights compute in."""
@@ -71,37 +80,48 @@ class Learner:
             for name, flat in self.parameters.items()
         }
 
-    def export(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, Array]:
         """Copy the weights to NumPy."""
-        return as_arrays(self.weights(torch.float32))
+        weights = self.weights(torch.float32)
+        return {name: tensor.detach().numpy().copy() for name, tensor in weights.items()}
 
 
-def descend(
-    parameters: Iterable[Tensor], losses: Iterator[Tensor], *, steps: int, rate: float = 1e-2
-) -> Iterator[float]:
-    """Take a step down each loss in turn, and yield its value.
+class Descent:
+    """Stochastic gradient descent on a learner's weights, over a known number of steps.
 
-    Matrices learn by Muon, which evens out the singular values of each step, and the rest by
-    AdamW. The rate rises over the first fiftieth of the steps and then falls to 0.
+    Kernels learn by Muon, which evens out the singular values of each step, and the rest by
+    AdamW. The learning rate rises over the first fiftieth of the steps and then falls to 0.
     """
-    parameters = list(parameters)
-    matrices = [p for p in parameters if p.ndim == 2]
-    others = [p for p in parameters if p.ndim != 2]
-    optimisers = [
-        torch.optim.Muon(matrices, rate, weight_decay=0.05),
-        torch.optim.AdamW(others, 0.3 * rate, (0.9, 0.99), weight_decay=0.05, fused=True),
-    ]
-    schedules = [
-        torch.optim.lr_scheduler.LambdaLR(
-            optimiser, lambda step: min((step + 1) / (1 + steps / 50), 1 - step / steps)
-        )
-        for optimiser in optimisers
-    ]
-    for _, loss in zip(range(steps), losses):
+
+    def __init__(self, learner: Learner, *, steps: int, rate: float = 1e-2) -> None:
+        self.parameters, self.steps, self.rate = list(learner.parameters.values()), steps, rate
+        self.steps_done = 0
+        matrices = [p for p in self.parameters if p.ndim == 2]
+        others = [p for p in self.parameters if p.ndim != 2]
+        self.muon = torch.optim.Muon(matrices, weight_decay=0.05)
+        self.adam = torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
+
+    def step(self, loss: Tensor) -> float:
+        """Take one step down a loss, and return that loss."""
         loss.backward()
-        nn.utils.clip_grad_norm_(parameters, 0.5)
-        for optimiser, schedule in zip(optimisers, schedules):
+        nn.utils.clip_grad_norm_(self.parameters, 0.5)
+        warm_up = (self.steps_done + 1) / (1 + self.steps / 50)
+        rate = self.rate * min(warm_up, 1 - self.steps_done / self.steps)
+        for optimiser, share in ((self.muon, 1), (self.adam, 0.3)):
+            optimiser.param_groups[0]["lr"] = share * rate
             optimiser.step()
             optimiser.zero_grad()
-            schedule.step()
-        yield loss.item()
+        self.steps_done += 1
+        return loss.item()
+
+    def state(self) -> tuple[Any, ...]:
+        """Return all that :meth:`restore` needs to go on after an interruption."""
+        return self.steps_done, self.parameters, self.muon.state_dict(), self.adam.state_dict()
+
+    def restore(self, state: tuple[Any, ...]) -> None:
+        """Go back to a :meth:`state`."""
+        self.steps_done, parameters, muon, adam = state
+        for parameter, saved in zip(self.parameters, parameters, strict=True):
+            parameter.detach().copy_(saved.detach())
+        self.muon.load_state_dict(muon)
+        self.adam.load_state_dict(adam)

@@ -5,10 +5,11 @@ import io
 import numpy as np
 from PIL import Image
 
-from ..images import Array
+from ..images import Array, as_bytes, as_float
 from ..resample import blur, downsample
 
 FILTERS = ("box", "bilinear", "bicubic", "lanczos", "none", "nearest")
+FILTER_CHANCES = (0.38, 0.07, 0.21, 0.17, 0.14, 0.03)
 
 
 def shrink(high: Array, low_pass: str = "box") -> Array:
@@ -35,3 +36,59 @@ def compress(picture: Array, quality: int, trimmed: tuple[int, int] = (0, 0)) ->
     whole = np.pad(picture, ((top, 0), (left, 0)), "symmetric")
     Image.fromarray(whole).save(file, "JPEG", quality=quality)
     return np.asarray(Image.open(file))[top:, left:]
+
+
+def degrade(
+    high: Array,
+    *,
+    softness: float = 0,
+    low_pass: str = "box",
+    sharpening: tuple[float, float] | None = None,
+    noise: float = 0,
+    quality: int | None = None,
+    trimmed: tuple[int, int] = (0, 0),
+    rng: np.random.Generator,
+) -> Array:
+    """Photograph a large grey picture badly: blur, shrink by 4, sharpen, add noise, save as 8 bits.
+
+    Parameters
+    ----------
+    high : (rows, cols)
+    softness
+        The blur's σ in large pixels.
+    low_pass
+        The filter that shrinks it: ``box``, ``bilinear``, ``bicubic`` or ``lanczos``. ``none``
+        reads each block's centre, and ``nearest`` one pixel beside the centre.
+    sharpening
+        An unsharp mask's amount, and its σ in small pixels.
+    noise
+        A standard deviation.
+    quality
+        A JPEG quality.
+    trimmed
+        Rows and columns that were cut from the top and left afterwards, which moves JPEG's blocks.
+
+    Returns
+    -------
+    (rows / 4, cols / 4)
+    """
+    low = shrink(blur(as_float(high), softness), low_pass)
+    if sharpening is not None:
+        low = sharpen(low, *sharpening)
+    low = as_bytes(low + rng.normal(0, noise, low.shape))
+    return as_float(low if quality is None else compress(low, quality, trimmed))
+
+
+def random_camera(high: Array, rng: np.random.Generator) -> Array:
+    """Shrink by 4 with settings of :func:`degrade` that are drawn at random."""
+    blurred, sharpened, noisy, compressed, cropped = rng.random(5) < [0.06, 0.16, 0.12, 0.42, 0.1]
+    return degrade(
+        high,
+        softness=blurred * rng.uniform(0, 2.5),
+        low_pass=rng.choice(FILTERS, p=FILTER_CHANCES),
+        sharpening=(rng.uniform(0.1, 1.5), rng.uniform(0.5, 1.5)) if sharpened else None,
+        noise=noisy * 0.04 * rng.random() ** 1.5,
+        quality=int(rng.triangular(35, 80, 98)) if compressed else None,
+        trimmed=tuple(rng.integers(8, size=2) * cropped),
+        rng=rng,
+    )

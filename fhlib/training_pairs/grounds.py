@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from ..images import Array, as_bytes, as_float
-from .looks import Frame, blend, step
+from .appearance import Frame, blend, step
 
 SIDE = 384
 

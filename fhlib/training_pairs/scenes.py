@@ -11,25 +11,25 @@ from scipy import ndimage
 from ..geometry import affine_between, corners, move, pixel_grid, rescale, transform, warp
 from ..images import Array, as_bytes, as_float
 from ..resample import blur
-from . import looks
+from . import appearance
+from .appearance import UPRIGHT, Frame
 from .cameras import compress
 from .grounds import new_ground, random_view
-from .looks import UPRIGHT, Frame
 
 SIDE = 160
 """A scene is drawn this wide. The scan sees it halved."""
 HEAD_SHAPE, HEAD_EYES = (104, 80), 18
 HEAD_LANDMARKS = HEAD_EYES * UPRIGHT + [39.5, 42]
 CHANCES = {
-    looks.darker_skin: 0.2,
-    looks.mane: 0.25,
-    looks.fringe: 0.3,
-    looks.beard: 0.1,
-    looks.dark_lenses: 0.05,
-    looks.face_mask: 0.03,
-    looks.obstacle: 0.12,
-    looks.top_light: 0.3,
-    looks.side_light: 0.35,
+    appearance.darker_skin: 0.2,
+    appearance.mane: 0.25,
+    appearance.fringe: 0.3,
+    appearance.beard: 0.1,
+    appearance.dark_lenses: 0.05,
+    appearance.face_mask: 0.03,
+    appearance.obstacle: 0.12,
+    appearance.top_light: 0.3,
+    appearance.side_light: 0.35,
 }
 
 
@@ -68,13 +68,13 @@ def _new_head(upright: Array, rng: Generator) -> Head:
         if rng.random() < chance:
             picture = look(picture, frame, rng)
     picture = picture.clip(0, 1)
-    style, skin = rng.random(), looks.skin_level(picture, frame)
+    style, skin = rng.random(), appearance.skin_level(picture, frame)
     if style < 0.04:  # A line drawing.
         lines = blur(picture, rng.uniform(0.4, 1)) / (blur(picture, 2.5) + 0.01)
-        picture = looks.step(lines - rng.uniform(0.86, 0.96), rng.uniform(0.02, 0.1))
+        picture = appearance.step(lines - rng.uniform(0.86, 0.96), rng.uniform(0.02, 0.1))
     elif style < 0.25:  # A hard print, or a flash that burns the skin out.
-        hard = looks.step(picture - skin * rng.uniform(0.6, 1), skin * rng.uniform(0.15, 0.7))
-        picture = looks.blend(picture, hard, np.array(rng.uniform(0.5, 1), np.float32))
+        hard = appearance.step(picture - skin * rng.uniform(0.6, 1), skin * rng.uniform(0.15, 0.7))
+        picture = appearance.blend(picture, hard, np.array(rng.uniform(0.5, 1), np.float32))
     picture, landmarks = _turned(picture, rng)
     return Head(Image.fromarray(as_bytes(picture)), _cut_out(frame, rng), landmarks)
 
@@ -93,9 +93,9 @@ def _decoy(head: Head, ground: Image.Image, rng: Generator) -> Head:
     frame = Frame.of(HEAD_SHAPE, head.landmarks)
     picture = as_float(np.asarray(head.picture))
     stuff = random_view(ground, HEAD_SHAPE[0], rng)[:, : HEAD_SHAPE[1]]
-    stuff = looks.skin_level(picture, frame) + rng.uniform(0, 1.2) * (stuff - stuff.mean())
+    stuff = appearance.skin_level(picture, frame) + rng.uniform(0, 1.2) * (stuff - stuff.mean())
     if rng.random() < 0.5:
-        stuff = looks.blend(picture, stuff, frame.oval(0, 0.45, 1.1, 1.2, 0.12))
+        stuff = appearance.blend(picture, stuff, frame.oval(0, 0.45, 1.1, 1.2, 0.12))
     return Head(Image.fromarray(as_bytes(stuff)), head.opacity, head.landmarks)
 
 

@@ -1,0 +1,102 @@
+"""What the stages share: who may be learned from, and a training loop that can be resumed."""
+
+import csv
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+import fhlib
+from fhlib._storage import replacing
+from fhlib.downloads import LABELS, folder_of
+from fhlib.faces.portraits import Portrait
+from fhlib.images import Array
+from fhlib.training.descent import Descent, Learner
+
+Photos = list[tuple[Array, Array]]
+"""Grey 8-bit photos, each with its landmarks."""
+SETS = ("congress", "fairface", "orl")
+CHECKPOINT_EVERY = 250
+
+
+def split(name: str) -> tuple[list[Portrait], list[Portrait]]:
+    """Return a set's training portraits to learn from, and those held out to choose settings.
+
+    One person in thirty is held out. Of ORL it is those of ``validation()``, whom students tune on.
+    """
+    faces = fhlib.load_faces(name)
+    people = np.unique(faces.train_people)
+    held_out = set(faces.validation().test_people if name == "orl" else people[::30])
+    portraits = [portrait for portrait in faces.portraits if not portrait.is_test]
+    if len(people) < 2:
+        raise SystemExit(f"{faces.name} has {len(people)} training people, and needs two.")
+    return (
+        [portrait for portrait in portraits if portrait.person not in held_out],
+        [portrait for portrait in portraits if portrait.person in held_out],
+    )
+
+
+def photos_of(portraits: list[Portrait]) -> Photos:
+    return [(portrait.grey(), portrait.landmarks) for portrait in portraits]
+
+
+def labelled_black(portraits: list[Portrait]) -> Array:
+    """Tell which of FairFace's portraits its annotators labelled as Black."""
+    groups = {}
+    for table in LABELS["fairface"]:
+        with (folder_of("fairface") / table).open(encoding="utf-8", newline="") as file:
+            groups |= {row["file"]: row["race"] for row in csv.DictReader(file)}
+    return np.array([groups["/".join(p.path.parts[-2:])] == "Black" for p in portraits])
+
+
+@dataclass(frozen=True)
+class Run:
+    """The command's options."""
+
+    work: Path
+    """The folder for checkpoints and finished weights."""
+    sets: tuple[str, ...] = SETS
+    seed: int = 0
+    effort: float = 1
+
+    @property
+    def trained_on(self) -> str:
+        return ", ".join(Path(name).name for name in self.sets)
+
+    def scaled(self, count: int) -> int:
+        """Return a number of steps or examples, multiplied by the effort."""
+        return max(round(self.effort * count), 1)
+
+    def descend(
+        self,
+        name: str,
+        learner: Learner,
+        losses_from: Callable[[int], Iterator[Tensor]],
+        *,
+        steps: int,
+        rate: float = 1e-2,
+        report: Callable[[], str] = str,
+    ) -> None:
+        """Train from the last checkpoint on. ``losses_from(step)`` yields the losses from that step."""
+        descent = Descent(learner, steps=self.scaled(steps), rate=rate)
+        checkpoint = self.work / f"{name}.checkpoint"
+        if checkpoint.exists():
+            descent.restore(torch.load(checkpoint))
+        losses, recent = losses_from(descent.steps_done), []
+        while descent.steps_done < descent.steps:
+            recent.append(descent.step(next(losses)))
+            last = descent.steps_done == descent.steps
+            if descent.steps_done % CHECKPOINT_EVERY == 0 or last:
+                with replacing(checkpoint) as scratch:
+                    torch.save(descent.state(), scratch)
+            if descent.steps_done % 1000 == 0 or last:
+                print(
+                    f"{name}: step {descent.steps_done} of {descent.steps}, "
+                    f"{time.process_time() / 60:.1f} CPU min, loss {np.mean(recent):.4f} {report()}",
+                    flush=True,
+                )
+                recent = []
