@@ -84,7 +84,7 @@ def test_numpy_agrees_with_pytorch(scale, orl, rng):
     low = fhlib.downsample(orl.test[:2], scale=scale)
     seen = flow.context(sampler.base(low), sampler.unit(low))
     state, time = rng.standard_normal((2, 128, 96), np.float32), np.float32([[[0.2]], [[0.9]]])
-    inputs, learner = flow.describe(state, time, seen), Learner(sampler.weights)
+    inputs, learner = flow.describe(state, time, seen), Learner(sampler.weights, bfloat16=False)
     theirs = flow.u_net(learner.weights(), *map(learner.tensor, inputs)).detach().numpy()
     assert np.allclose(flow.u_net(sampler.weights, *inputs), theirs, atol=1e-3)
     assert theirs.std() > 0.1

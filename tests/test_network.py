@@ -37,7 +37,7 @@ def test_map_sampling_agrees_with_scipy(rng):
     expected = ndimage.map_coordinates(
         table[..., 0], points.T[::-1], order=1, mode="grid-constant"
     ).T
-    assert np.allclose(network.sample_map(table, points)[..., 0], expected, atol=1e-6)
+    assert np.allclose(layers.sample_map(table, points)[..., 0], expected, atol=1e-6)
 
 
 def test_the_face_and_not_the_wall_behind_it_sets_the_contrast_of_a_photo(orl):
@@ -105,7 +105,9 @@ def test_pixels_outside_the_photo_are_left_out_of_the_loss(orl, rng):
     portrait, model = orl.portraits[0], Trainable(channels=8, blocks=1)
     views = [photo_view(portrait.grey()[30:], portrait.landmarks - [0, 30], rng) for _ in range(4)]
     batch = photo_batch(views, 4, rng)
-    outside, inside = (batch._replace(high=batch.high + mask) for mask in (~batch.inside, batch.inside))
+    outside, inside = (
+        batch._replace(high=batch.high + mask) for mask in (~batch.inside, batch.inside)
+    )
     assert not batch.inside.all()
     assert losses(model, outside).allclose(losses(model, batch))
     assert (losses(model, inside) > losses(model, batch)).all()
@@ -127,7 +129,9 @@ def test_training_learns_and_numpy_agrees_with_pytorch(orl, rng):
     pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
     from fhlib.training import Trainable, train
 
-    batch = photo_batch([photo_view(p.grey(), p.landmarks, rng) for p in orl.portraits[:8]], 16, rng)
+    batch = photo_batch(
+        [photo_view(p.grey(), p.landmarks, rng) for p in orl.portraits[:8]], 16, rng
+    )
     model = Trainable(channels=16, blocks=2)
     scores = list(train(model, iter([batch] * 40), steps=40))
     assert scores[-1] > scores[0] + 0.2
@@ -149,7 +153,9 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
 
     monkeypatch.setattr(run, "CHECKPOINT_EVERY", 2)
     monkeypatch.setattr(recipe, "BLOCKS", 1)
-    unbroken, broken = (run.Run(tmp_path / name, ("orl",), effort=5 / recipe.STEPS) for name in "ab")
+    unbroken, broken = (
+        run.Run(tmp_path / name, ("orl",), effort=5 / recipe.STEPS) for name in "ab"
+    )
     recipe.train(unbroken)
     steps_taken, step = [], run.Descent.step
 

@@ -305,6 +305,6 @@ class Flow(Recipe):
         flow, camera = untrained_flow(self.scale), Camera.box(SHAPE, self.scale)
         weights, trained_on = load_weights(self.weights or flow_file(self.scale))
         if "from_coarse" not in weights:
-            raise ValueError(f"{self.weights} is not a file that benchmarks/train_flow.py wrote.")
+            raise ValueError(f"{self.weights} is not a file that the sampler's training wrote.")
         flow = replace(flow, weights=weights, steps=self.steps, seed=self.seed)
         return Model(self.name, flow, trained_on, camera.low_shape, camera)
