@@ -134,7 +134,7 @@ def photo_batch(views: Sequence[View], size: int, rng: Generator) -> Batch:
         high, landmarks, inside = _cut(views[index], rng.integers(2 * MARGIN + 1, size=2), rng)
         high = _in_any_light(high, landmarks, rng)
         if rng.random() < SOFT_SHARE:
-            large = random_damage(high, np.exp(rng.uniform(np.log(1.3), np.log(6))), rng)
+            large = random_damage(high, np.exp(rng.uniform(np.log(1.15), np.log(6))), rng)
             low = shrink(large, "lanczos")
         else:
             low = random_camera(high, rng)

@@ -38,6 +38,12 @@ def compress(picture: Array, quality: int, trimmed: tuple[int, int] = (0, 0)) ->
     return np.asarray(Image.open(file))[top:, left:]
 
 
+def interlace(picture: Array, shift: int, line: int = 1) -> Array:
+    """Move alternate lines, each ``line`` rows high, left and right, as video of motion does."""
+    odd = (np.arange(len(picture)) // line % 2 == 1)[:, None]
+    return np.where(odd, np.roll(picture, shift, axis=1), np.roll(picture, -shift, axis=1))
+
+
 def degrade(
     high: Array,
     *,
@@ -82,6 +88,8 @@ def degrade(
 def random_camera(high: Array, rng: np.random.Generator) -> Array:
     """Shrink by 4 with settings of :func:`degrade` that are drawn at random."""
     blurred, sharpened, noisy, compressed, cropped = rng.random(5) < [0.06, 0.16, 0.12, 0.42, 0.1]
+    if rng.random() < 0.015:
+        high = interlace(high, int(rng.integers(-7, 8)), line=4)
     return degrade(
         high,
         softness=blurred * rng.uniform(0, 2.5),

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ..images import Array, as_bytes, as_float
 from ..resample import blur
-from .cameras import compress, sharpen
+from .cameras import compress, interlace, sharpen
 
 BOX, BILINEAR, BICUBIC, LANCZOS, NEAREST = (
     Image.Resampling[name] for name in ("BOX", "BILINEAR", "BICUBIC", "LANCZOS", "NEAREST")
@@ -40,8 +40,7 @@ def earlier_enlargement(picture: Array, factor: float, rng: Generator) -> Array:
     if sharpened:
         small = sharpen(small, rng.uniform(0.2, 1.2), rng.uniform(0.5, 1.5))
     if interlaced:
-        small = small.copy()
-        small[::2] = np.roll(small[::2], rng.choice([-2, -1, 1, 2]), axis=1)
+        small = interlace(small, rng.choice([-1, 1]))
     small = as_bytes(small + noisy * rng.normal(0, 0.03 * rng.random(), small.shape))
     if compressed:
         small = compress(small, int(rng.integers(40, 96)), tuple(rng.integers(8, size=2)))
