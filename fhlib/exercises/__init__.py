@@ -1,9 +1,12 @@
 """Checkers for the course's exercises. In a notebook, call ``check(your_function)``."""
 
 import io
+import json
+import os
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from .judging import Exercise, judge, tried_with
@@ -13,6 +16,8 @@ BY_CHAPTER: dict[str, dict[str, Exercise]] = {
     for number in range(12)
 }
 EXERCISES = {name: one for chapter in BY_CHAPTER.values() for name, one in chapter.items()}
+VERDICT_FILE = "FHLIB_VERDICTS"
+"""The environment variable by which marking names a file for ``check`` to add its verdicts to."""
 
 
 def report(name: str, namespace: dict[str, Any]) -> tuple[bool, str]:
@@ -27,7 +32,15 @@ def report(name: str, namespace: dict[str, Any]) -> tuple[bool, str]:
 def check(function: Callable[..., Any]) -> None:
     """Try an answer on a few inputs, and print a verdict or a hint. This never raises."""
     name = getattr(function, "__name__", "")
-    passed, message = report(name, {name: function})
+    check_named(name, {name: function})
+
+
+def check_named(name: str, namespace: dict[str, Any]) -> None:
+    """Do as :func:`check` does, for whatever has this name in a namespace."""
+    passed, message = report(name, namespace)
+    if log := os.environ.get(VERDICT_FILE):
+        with Path(log).open("a", encoding="ascii") as file:
+            print(json.dumps([name, passed, message]), file=file)
     print(
         f"✓ {name}: {message} {tried_with(EXERCISES[name])}" if passed else f"○ {name}: {message}"
     )
@@ -41,3 +54,8 @@ def solved(*functions: Callable[..., Any]) -> bool:
     named = {getattr(function, "__name__", ""): function for function in functions}
     with redirect_stdout(io.StringIO()):
         return all(report(name, named)[0] for name in named)
+
+
+def yours_or_ours(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return an answer if it passes, and otherwise the course's, so that a chapter can go on."""
+    return function if solved(function) else EXERCISES[function.__name__].right

@@ -1,15 +1,23 @@
-"""Comparing an answer with the right result, and with the results of common mistakes."""
+"""Comparing an answer with the right result, and with the results of common mistakes.
+
+This needs NumPy alone.
+"""
+
+from __future__ import annotations
 
 import inspect
 import traceback
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from itertools import permutations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..images import Array
+from .borrowing import borrowed_from
+
+if TYPE_CHECKING:
+    from ..images import Array
 
 CORRECT, UNSOLVED = "Correct.", "Not solved yet: it returns nothing."
 UNITS = {
@@ -18,7 +26,7 @@ UNITS = {
     180 / np.pi: "Look at the unit: degrees or radians?",
     np.log(10): "Look at the base of the logarithm.",
 }
-Parts = list[Array]
+Parts = list["Array"]
 """A result as arrays: one, or one for each item of a tuple."""
 
 
@@ -36,9 +44,11 @@ class Exercise:
     """The hint for wrong values that nothing else explains."""
     _: KW_ONLY
     points: int = 1
-    essence: Callable[..., Any] | None = None
-    """``essence(result, *inputs)`` is compared in place of the result, when there are several
-    right ones: it may fix the signs of eigenvectors, for instance."""
+    library: tuple[str, ...] = ()
+    """The functions, classes or modules of fhlib that do this job. An answer may not call them."""
+    canonical: Callable[..., Any] | None = None
+    """``canonical(result, *inputs)`` puts a result in a standard form before it is compared, when
+    there are several right ones: it may fix the signs of eigenvectors, for instance."""
     fault: Callable[..., str | None] | None = None
     """``fault(result, *inputs)`` judges by a property in place of comparing values, as random
     samples need. It returns a hint, or None for a right result."""
@@ -155,7 +165,7 @@ def _value_hint(exercise: Exercise, got: list[Parts], wanted: list[Parts]) -> st
     ]
     hint = _constant_hint(exercise, *([p[wrong[0]] for p in trials] for trials in (got, wanted)))
     hint = hint or f"The values are off. {exercise.advice}"
-    if count == 1 or exercise.essence:  # An essence's parts need not be the result's.
+    if count == 1 or exercise.canonical:  # The standard form may have other parts.
         return hint
     others = " (the rest are right)" if len(wrong) == 1 else ""
     return f"Result {wrong[0] + 1} of {count}{others}: {hint}"
@@ -178,10 +188,12 @@ class _Trials:
             for trial, parts in enumerate(results)
         ]
 
-    def essence(self, results: list[Parts]) -> list[Parts]:
-        if self.exercise.essence is None or self.form_hint(results):
+    def canonical(self, results: list[Parts]) -> list[Parts]:
+        if self.exercise.canonical is None or self.form_hint(results):
             return results
-        return [_parts(e, isinstance(e, tuple)) for e in self.apply(self.exercise.essence, results)]
+        return [
+            _parts(e, isinstance(e, tuple)) for e in self.apply(self.exercise.canonical, results)
+        ]
 
     def form_hint(self, got: list[Parts]) -> str | None:
         for mine, right in zip(got, self.wanted):
@@ -205,14 +217,16 @@ class _Trials:
 
     def known_hint(self, got: list[Parts]) -> str | None:
         """Recognise one of the exercise's own mistakes, or right results in the wrong order."""
-        mine = self.essence(got)
+        mine = self.canonical(got)
         for hint, mistake in self.exercise.mistakes.items():
-            if self.exercise.agree(mine, self.essence(self.parts(self.exercise.results(mistake)))):
+            if self.exercise.agree(
+                mine, self.canonical(self.parts(self.exercise.results(mistake)))
+            ):
                 return hint
         if len(got[0]) == len(self.wanted[0]) <= 4:
             for order in list(permutations(range(len(got[0]))))[1:]:
                 moved = [[parts[index] for index in order] for parts in got]
-                if self.exercise.agree(self.essence(moved), self.essence(self.wanted)):
+                if self.exercise.agree(self.canonical(moved), self.canonical(self.wanted)):
                     return "The results are right, but in the wrong order."
         return None
 
@@ -228,10 +242,21 @@ class _Trials:
         if self.exercise.fault:
             hint = next(filter(None, self.apply(self.exercise.fault, got)), None)
             return hint and (self.known_hint(got) or hint)
-        mine, right = self.essence(got), self.essence(self.wanted)
+        mine, right = self.canonical(got), self.canonical(self.wanted)
         if self.exercise.agree(mine, right):
             return None
         return self.known_hint(got) or _value_hint(self.exercise, mine, right)
+
+
+def _borrowing_hint(exercise: Exercise, answer: Callable[..., Any]) -> str | None:
+    """Refuse right results that are not the student's own work."""
+    for trial in range(exercise.trials):
+        if source := borrowed_from(answer, exercise.arguments(trial), exercise.library):
+            return (
+                f"The values are right, but it calls {source}, which is what you are to write. "
+                "To compare your result with that one, do so outside your function."
+            )
+    return None
 
 
 def judge(exercise: Exercise, answer: Callable[..., Any]) -> tuple[bool, str]:
@@ -249,4 +274,10 @@ def judge(exercise: Exercise, answer: Callable[..., Any]) -> tuple[bool, str]:
             hint = hint and (trials.tuple_hint(results) or hint)
         except (ArithmeticError, LookupError, ValueError) as error:  # Such as NaN in a solver.
             hint = f"Its result could not be judged ({error}). {exercise.advice}"
-    return (False, f"{hint} {tried_with(exercise)}") if hint else (True, CORRECT)
+        if hint:
+            return False, f"{hint} {tried_with(exercise)}"
+        try:
+            hint = _borrowing_hint(exercise, answer)
+        except (Exception, SystemExit) as error:
+            hint = f"{_raised(error, answer)} That was on a second call with the same inputs."
+    return (False, hint) if hint else (True, CORRECT)

@@ -124,6 +124,7 @@ EXERCISES: dict[str, Exercise] = {
             "That always shrinks by 4. Use scale.": always_by_four,
         },
         "Reshape to (rows // scale, scale, cols // scale, scale), and average axes 1 and 3.",
+        library=("downsample", "Camera"),
     ),
     "decibels": Exercise(
         truth_and_result,
@@ -135,6 +136,7 @@ EXERCISES: dict[str, Exercise] = {
             "That is half the value. Take no square root, or else write 20 for 10.": root_of_error,
         },
         "Square the differences, then average them, and take the logarithm last.",
+        library=("psnr",),
     ),
     "gain_over_bicubic": Exercise(
         faces_and_enlarger,
@@ -149,5 +151,6 @@ EXERCISES: dict[str, Exercise] = {
             ),
         },
         "Both enlargers get fhlib.downsample(truth), and both are scored against truth.",
+        library=("metrics.gain",),
     ),
 }

@@ -215,7 +215,8 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Each column g of vectors has length one, and FFᵀg = γg for its own value γ.",
         points=2,
-        essence=without_signs,
+        canonical=without_signs,
+        library=("eigenfaces",),
     ),
     "fit_face_space": Exercise(
         faces_and_rank,
@@ -239,7 +240,8 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Try it on the three tiny faces of the worked example, and compare step by step.",
         points=3,
-        essence=without_signs,
+        canonical=without_signs,
+        library=("eigenfaces", "fit_eigenfaces"),
     ),
     "face_coefficients": Exercise(
         face_mean_and_basis,
@@ -249,6 +251,7 @@ EXERCISES: dict[str, Exercise] = {
             "That is BX, a picture again. Stop at X.": projected_face,
         },
         "Coefficient i is the dot product of column i of B with the face minus the mean.",
+        library=("Eigenfaces.project",),
     ),
     "rebuild_face": Exercise(
         coefficients_mean_and_basis,
@@ -259,5 +262,6 @@ EXERCISES: dict[str, Exercise] = {
             "Do not clip here. That is left to whoever shows the picture.": clipped_face,
         },
         "With two coefficients, it is mean + X[0] * basis[:, 0] + X[1] * basis[:, 1].",
+        library=("Eigenfaces.reconstruct",),
     ),
 }

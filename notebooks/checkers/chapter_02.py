@@ -273,6 +273,7 @@ EXERCISES: dict[str, Exercise] = {
             ),
         },
         "Column i of C is basis[i], shrunk and read row by row; y is read in the same order.",
+        library=("constraints",),
     ),
     "soft_solution": Exercise(
         tall_system_and_noise,
@@ -288,6 +289,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Try it on the toy: C = [[0.5, 0.5]], variances [3, 1], y = [2] and σ² = 1 give [1.5, 0.5].",
         points=2,
+        library=("constraints", "posterior"),
     ),
     "split_by_qr": Exercise(
         wide_matrix,
@@ -311,5 +313,6 @@ EXERCISES: dict[str, Exercise] = {
         "Try it on the toy: C = [[0.5, 0.5]], variances [3, 1] and y = [2] give [3, 1].",
         points=3,
         fault=hard_fault,
+        library=("constraints", "posterior"),
     ),
 }

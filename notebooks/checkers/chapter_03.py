@@ -258,6 +258,7 @@ EXERCISES: dict[str, Exercise] = {
             _SQUARE: _overlap_unsquared,
         },
         "The shared strip has 6 rows and 2 columns, so the sum has 12 terms.",
+        library=("markov",),
     ),
     "message": Exercise(
         _one_sender,
@@ -269,6 +270,7 @@ EXERCISES: dict[str, Exercise] = {
             "That includes step 4. Here, do not subtract the smallest entry.": _send_messages,
         },
         "Try it on the diagram's numbers, where it should give 6, 4, 8.",
+        library=("propagation",),
     ),
     "own_costs": Exercise(
         _keys_and_query,
@@ -278,6 +280,7 @@ EXERCISES: dict[str, Exercise] = {
             _SQUARE: _own_unsquared,
         },
         "Entry [y, x, a] compares keys[y, x, a] with query[y, x], over their 8 numbers.",
+        library=("Index",),
     ),
     "pair_costs": Exercise(
         _patches,
@@ -298,6 +301,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Each entry sums 12 squared differences, between two neighbouring nodes' patches.",
         points=2,
+        library=("markov",),
     ),
     "send_messages": Exercise(
         _many_senders,
@@ -312,6 +316,7 @@ EXERCISES: dict[str, Exercise] = {
             "The roles are reversed: in cost, the sender's label is axis 2.": _send_backwards,
         },
         "On the diagram's numbers, as a grid of one node, it should give 2, 0, 4.",
+        library=("propagation",),
     ),
     "min_sum": Exercise(
         _grid_without_loops,
@@ -339,6 +344,7 @@ EXERCISES: dict[str, Exercise] = {
         points=3,
         fault=_labelling_fault,
         trials=6,
+        library=("propagate",),
     ),
     "bilateral_filter": Exercise(
         _image_and_widths,
@@ -352,6 +358,7 @@ EXERCISES: dict[str, Exercise] = {
         "Return an image of the same shape.",
         points=3,
         fault=_filter_fault,
+        library=("bilateral",),
     ),
     "top_mean": Exercise(
         _patches_and_count,

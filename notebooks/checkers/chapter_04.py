@@ -237,6 +237,7 @@ EXERCISES: dict[str, Exercise] = {
             "Each row is one point, so a distance is taken along axis 1.": _error_along_columns,
         },
         "If every point is off by (3, 4) and the true eyes are 18 apart, it should give 2.5.",
+        library=("landmark_error",),
     ),
     "shift_step": Exercise(
         _two_crops,
@@ -259,6 +260,7 @@ EXERCISES: dict[str, Exercise] = {
             "A pin moves each pixel only by that pixel's weight in blend.": _jacobian_without_blend,
         },
         "Slopes (30, −10) and weights (¼, ¼, ½) should give the row 7.5, −2.5, 7.5, −2.5, 15, −5.",
+        library=("pixel_changes",),
     ),
     "normalised_jacobian": Exercise(
         _jacobian_and_pixels,
@@ -274,6 +276,7 @@ EXERCISES: dict[str, Exercise] = {
         "In a right result each column has mean zero, and its dot product with the crop is zero.",
         points=2,
         tolerance=1e-3,
+        library=("Aligner",),
     ),
     "lucas_kanade": Exercise(
         _wavy_photo,
@@ -281,6 +284,7 @@ EXERCISES: dict[str, Exercise] = {
         {hint: partial(_descend, flaw=flaw) for flaw, hint in _DESCENT_SLIPS.items()},
         "Do parts 1 and 2 pass? Then compare both sides of your 6 × 6 system with Eq. 40.",
         points=3,
+        library=("Aligner",),
     ),
     "best_of_restarts": Exercise(
         _bumpy_landscape,
@@ -288,6 +292,7 @@ EXERCISES: dict[str, Exercise] = {
         {hint: partial(_restart, flaw=flaw) for flaw, hint in _RESTART_SLIPS.items()},
         "Print the least cost after each round: it should never rise.",
         points=2,
+        library=("Aligner",),
     ),
     "basin_share": Exercise(
         _halving_aligner,

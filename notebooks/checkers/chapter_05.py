@@ -287,6 +287,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Try one block: a block of ones should give 8 and then 63 zeros.",
         points=2,
+        library=("block_dct",),
     ),
     "image_of_blocks": Exercise(
         _leading_coefficients,
@@ -304,6 +305,7 @@ EXERCISES: dict[str, Exercise] = {
         "Test it on its own: image_of_blocks(dct_of_blocks(image)) should be the image.",
         points=2,
         trials=6,
+        library=("inverse_block_dct",),
     ),
     "lapped_matrix": Exercise(
         _a_core,
@@ -315,6 +317,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "With the identity as its core, P should be the identity.",
         points=2,
+        library=("prefilter_matrix",),
     ),
     "filter_borders": Exercise(
         _image_and_matrix,
@@ -333,6 +336,7 @@ EXERCISES: dict[str, Exercise] = {
         "The second direction works on the result of the first, and the outer four pixels at "
         "each end of a line stay as they are.",
         points=2,
+        library=("_across_boundaries",),
     ),
     "mixing_weights": Exercise(
         _query_and_neighbours,
@@ -344,6 +348,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Try the worked example: query (0, 0), neighbours (1, 0) and (0, 2), and no ridge.",
         points=2,
+        library=("embed",),
     ),
     "infer_block": Exercise(
         _query_and_dictionary,
@@ -364,6 +369,7 @@ EXERCISES: dict[str, Exercise] = {
         "The search, the scatter and the weights use the blurry halves alone. The scatter is "
         "one number: a sum over all k × 15 squares.",
         points=2,
+        library=("embed", "BlockLearner"),
     ),
     "infer_face": Exercise(
         _face_and_dictionary,
@@ -381,8 +387,9 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Coefficient 0 is DC, and the query is coefficients 1 to 15: the slice 1:16.",
         points=3,
-        essence=_clipped,
+        canonical=_clipped,
         trials=2,
+        library=("BlockLearner",),
     ),
     "neighbour_correlation": Exercise(
         _correlated_blocks,

@@ -222,6 +222,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Try one dimension: the point 0, with mean 0 and variance 1, should give −0.919.",
         points=2,
+        library=("FaceMixture",),
     ),
     "em_shares": Exercise(
         _points_and_mixture,
@@ -234,7 +235,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Each row should be non-negative and sum to one, even for a point far from every kernel.",
         points=2,
-        essence=_comparable,
+        canonical=_comparable,
     ),
     "em_refit": Exercise(
         _points_and_shares,
@@ -268,6 +269,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         "With rounds=1 it should return em_refit(points, shares, floor).",
         points=2,
+        library=("FaceMixture",),
     ),
     "gaussian_sample": Exercise(
         _kernel_and_noise,
@@ -278,6 +280,7 @@ EXERCISES: dict[str, Exercise] = {
             "Add the mean.": _sample_without_mean,
         },
         "np.linalg.cholesky returns the lower triangular L, with LLᵀ equal to the covariance.",
+        library=("FaceMixture",),
     ),
     "draw_from_mixture": Exercise(
         _separate_kernels,
@@ -287,6 +290,7 @@ EXERCISES: dict[str, Exercise] = {
         points=2,
         fault=_fault_in_draws,
         trials=1,
+        library=("FaceMixture",),
     ),
     "walk": Exercise(
         _ends_and_time,
@@ -307,5 +311,6 @@ EXERCISES: dict[str, Exercise] = {
             "That is the right face. Return its index.": _nearest_face_itself,
         },
         "Each gallery face needs one distance, summed over both of its axes.",
+        library=("Index",),
     ),
 }

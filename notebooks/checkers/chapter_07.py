@@ -204,6 +204,7 @@ EXERCISES: dict[str, Exercise] = {
             "Each block is transposed: its 16 numbers run row by row.": _blocks_by_column,
         },
         "Go by way of the shape (rows, 4, cols, 4).",
+        library=("unfold",),
     ),
     "ridge_map": Exercise(
         _regression,
@@ -223,5 +224,6 @@ EXERCISES: dict[str, Exercise] = {
             "That turns a stack's faces upside down. Mirror the last axis.": _upside_down,
         },
         "low[..., ::-1] is the mirror image.",
+        library=("Network.both_ways",),
     ),
 }

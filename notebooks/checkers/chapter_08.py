@@ -183,6 +183,7 @@ EXERCISES: dict[str, Exercise] = {
             "σ² goes on the diagonal only: multiply it by np.eye.": _noise_everywhere,
         },
         "Try it on the worked example, where G is 0.8 and 0.2 for σ² = 0.",
+        library=("Posterior", "constraints"),
     ),
     "posterior_draws": Exercise(
         _model_and_input,
@@ -191,6 +192,7 @@ EXERCISES: dict[str, Exercise] = {
         "Return one draw to a row.",
         points=3,
         fault=_fault_in_draws,
+        library=("Posterior",),
     ),
     "rank_coverage": Exercise(
         _truth_and_samples,

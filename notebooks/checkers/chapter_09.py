@@ -94,6 +94,7 @@ EXERCISES: dict[str, Exercise] = {
         },
         advice="The eyes are rows 0 and 1, and the distance is that of a straight line.",
         points=1,
+        library=("eye_distance",),
     ),
     "add_brightness": Exercise(
         inputs=_colour_and_detail,

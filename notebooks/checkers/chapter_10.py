@@ -248,6 +248,7 @@ EXERCISES: dict[str, Exercise] = {
             "Those are the block means. Return what is left without them.": _the_means,
         },
         "Every scale × scale block of the result must average to zero.",
+        library=("invisible",),
     ),
     "flow_sample": Exercise(
         _flow_and_input,
@@ -263,5 +264,6 @@ EXERCISES: dict[str, Exercise] = {
         },
         "The noise and every velocity are projected, at flow.scale, and the last state is used.",
         points=2,
+        library=("network.flow",),
     ),
 }

@@ -122,6 +122,7 @@ EXERCISES: dict[str, Exercise] = {
         "Both numbers come from the list of each person's mean difference, and with n people "
         "the factor is stdtrit(n - 1, 0.975).",
         points=2,
+        library=("mean_interval", "paired"),
     ),
     "filters_by_position": Exercise(
         _training_pairs,
@@ -152,6 +153,6 @@ EXERCISES: dict[str, Exercise] = {
         },
         "At each position, a row of inputs times that position's matrix gives one tile.",
         points=2,
-        essence=_in_range,
+        canonical=_in_range,
     ),
 }

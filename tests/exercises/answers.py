@@ -16,7 +16,7 @@ def answers_test(chapter, right, slips):
         assert len(set(right.get(name, []))) >= 3, "list three differently written right answers"
         assert len(dict(slips.get(name, []))) >= 3, "list three slips"
         for answer in right[name]:
-            assert report(name, {name: answer}) == (True, "Correct."), answer
+            assert report(name, {name: answer}) == (True, "Correct."), (name, answer)
         for answer, words in slips[name]:
             passed, message = report(name, {name: answer})
             assert not passed and words and words in message, (answer, message)

@@ -4,7 +4,6 @@ from scipy import fft, linalg, optimize
 from scipy.spatial import KDTree
 
 import fhlib
-from fhlib.embedding import embed
 from fhlib.lapped import (
     DCT,
     ZIGZAG,
@@ -113,9 +112,9 @@ def block_by_sorting(query, blurry, sharp, k, share, ridge=None, sign=1):
     return weights(query, blurry[near], ridge) @ sharp[near]
 
 
-def block_by_library(query, blurry, sharp, k, share):
+def block_by_tree(query, blurry, sharp, k, share):
     near = KDTree(blurry).query(query, k)[1]
-    return embed(query, blurry[near], sharp[near], balance=0, ridge=share).high
+    return weights(query, blurry[near], share * k * blurry[near].var(axis=0).sum()) @ sharp[near]
 
 
 def block_by_partition(query, blurry, sharp, k, share, centre=None):
@@ -137,7 +136,7 @@ def transposed_prefilter(image):
 
 def face(low, *dictionary, before=prefilter, after=postfilter, kept=16):
     blocks = block_dct(before(fhlib.spline(low)))
-    blocks[..., 1:16] = block_by_library(blocks[..., 1:16], *dictionary)
+    blocks[..., 1:16] = block_by_tree(blocks[..., 1:16], *dictionary)
     return after(inverse_block_dct(blocks[..., :kept]))
 
 
@@ -164,8 +163,8 @@ RIGHT = {
         lambda c, count: np.where(np.arange(64) < count, c, 0),
         lambda c, count: np.pad(c[..., :count], [(0, 0), (0, 0), (0, 64 - count)]),
     ],
-    "dct_of_blocks": [dct_in_loops, dct_by_scipy, lambda image: block_dct(image.astype("f4"))],
-    "image_of_blocks": [image_in_loops, image_by_scipy, inverse_block_dct],
+    "dct_of_blocks": [dct_in_loops, dct_by_scipy, lambda image: dct_by_scipy(image.astype("f4"))],
+    "image_of_blocks": [image_in_loops, image_by_scipy, lambda c: image_by_scipy(c.astype("f4"))],
     "lapped_matrix": [
         lambda v: butterflies(ID, v) / 2,
         lambda v: np.block([[ID + J @ v @ J, J - J @ v], [J - v @ J, ID + v]]) / 2,
@@ -177,7 +176,7 @@ RIGHT = {
         borders_by_kron,
     ],
     "mixing_weights": [weights, weights_with_a_multiplier, weights_by_search],
-    "infer_block": [block_by_sorting, block_by_library, block_by_partition],
+    "infer_block": [block_by_sorting, block_by_tree, block_by_partition],
     "infer_face": [
         face,
         face_from_parts,

@@ -3,7 +3,6 @@ from answers import answers_test
 from scipy import stats
 
 from fhlib import FaceSet
-from fhlib.metrics import mean_interval
 
 
 def held_out_by_library(people, fold):
@@ -76,7 +75,7 @@ RIGHT = {
     "lead_over_people": [
         lambda *x: interval(leads(*x)),
         interval_by_scipy,
-        lambda mine, theirs, people: mean_interval(mine - theirs, people),
+        lambda mine, theirs, people: list(interval(-np.array(leads(theirs, mine, people)))),
     ],
     "filters_by_position": [filters_in_loops, filters_as_corrections, filters_by_stacking],
     "enlarge_by_position": [

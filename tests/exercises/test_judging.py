@@ -91,11 +91,11 @@ def test_tuples_are_judged_part_by_part(change, words):
     assert words in judge(SPECTRUM, lambda *inputs: change(*spectrum(*inputs)))[1]
 
 
-def test_an_essence_forgives_only_what_it_removes():
+def test_a_canonical_form_forgives_only_what_it_removes():
     def scaled(by):
         return lambda *inputs: (spectrum(*inputs)[0], spectrum(*inputs)[1] * by)
 
-    forgiving = replace(SPECTRUM, essence=without_signs)
+    forgiving = replace(SPECTRUM, canonical=without_signs)
     assert not judge(SPECTRUM, scaled([1, -1, 1]))[0]
     assert judge(forgiving, scaled([1, -1, 1]))[0]
     assert not judge(forgiving, scaled([1, -2, 1]))[0]
@@ -129,9 +129,10 @@ def test_no_two_exercises_share_a_name():
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_a_checker_accepts_its_own_answer_and_tells_its_mistakes_apart(name):
+def test_a_checker_knows_its_own_answer_and_tells_its_mistakes_apart(name):
     exercise = EXERCISES[name]
-    assert exercise.points >= 1 and judge(exercise, exercise.right)[0]
+    assert exercise.points >= 1
+    assert judge(exercise, exercise.right)[1].startswith("The values are right, but it calls")
     for hint, mistake in exercise.mistakes.items():
         assert judge(exercise, mistake)[1].startswith(hint)
     for function in (exercise.inputs, exercise.right, *exercise.mistakes.values()):
