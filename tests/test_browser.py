@@ -1,6 +1,8 @@
 """`fhlib lab` in a real browser. One server serves every test here."""
 
-import time
+import os
+import sys
+from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -30,21 +32,21 @@ explore(
     name=slider("a label that is also much longer than the usual room", names),
     alt="A plain square.",
 )"""
-BUSY = "import os, time\nwhile not os.path.exists('go'): time.sleep(0.1)"
 
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
-    with browser.lab(folder) as (page, address):
-        yield page, address, folder / "my-course"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", os.defpath)  # As after `make lab`, which activates nothing.
+        with browser.lab(folder) as (page, address):
+            yield page, address, folder / "my-course"
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+def choose(page, menu, *entries):
+    page.get_by_role("menuitem", name=menu, exact=True).click()
+    for entry in entries:
+        page.locator(".lm-Menu").get_by_text(entry, exact=True).click()
 
 
 def drag_until_the_picture_follows(page, widget):
@@ -74,33 +76,48 @@ def test_a_student_runs_the_first_chapter_and_drags_a_slider(lab):
     drag_until_the_picture_follows(page, browser.widgets(page).first)
 
 
-def test_a_widget_works_during_run_all_and_leaves_a_picture_behind(lab):
+def test_a_saved_widget_is_live_until_its_kernel_restarts_and_then_a_picture(lab):
     page, address, folder = lab
-    path, name = folder / "small.ipynb", "A plain square."
-    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, (WIDGET, BUSY))))
+    path = folder / "small.ipynb"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(WIDGET)])
     notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
     nbformat.write(notebook, path)
     site, token = address.partition("/lab")[0], address.partition("?")[2]
-    small = f"{site}/lab/workspaces/small/tree/small.ipynb?{token}"
-    page.goto(small)
 
-    browser.run_all(page, wait=False)
+    def reload():
+        page.goto(f"{site}/lab/workspaces/small/tree/small.ipynb?{token}")
+
+    def save():
+        with page.expect_response(lambda r: r.request.method == "POST" and "checkpoints" in r.url):
+            page.keyboard.press("ControlOrMeta+s")
+        text = path.read_text(encoding="utf-8")
+        assert "image/png" in text and "widget-view" not in text
+
+    reload()
+    browser.run_all(page)
     widget = browser.widgets(page).first
-    assert widget.get_by_role("img", name=name).count() == 1
+    assert widget.get_by_role("img", name="A plain square.").count() == 1
     assert widget.locator(".widget-label, .widget-readout").evaluate_all(CUT_OFF) == []
-    drag_until_the_picture_follows(page, widget)
-    (folder / "go").touch()
-    browser.wait_for_cells(page)
-    page.keyboard.press("ControlOrMeta+s")
-    wait_until(lambda: "image/png" in path.read_text(encoding="utf-8"))
-    assert "widget-view" not in path.read_text(encoding="utf-8")
-
-    page.goto(small)  # The kernel still runs, so the slider is back.
+    save()
+    reload()
     drag_until_the_picture_follows(page, browser.widgets(page).first)
 
-    page.goto("about:blank")
-    for session in page.request.get(f"{site}/api/sessions?{token}").json():
-        assert page.request.delete(f"{site}/api/sessions/{session['id']}?{token}").ok
-    page.goto(small)
+    choose(page, "Kernel", "Restart Kernel…")
+    with page.expect_response(lambda response: "/restart" in response.url):
+        page.locator(".jp-Dialog").get_by_text("Restart", exact=True).click()
+    save()
+    reload()
     page.locator(".jp-RenderedImage img").wait_for()
     assert page.get_by_text("model not found").count() == 0
+
+
+@pytest.mark.skipif(os.name == "nt", reason="It needs a POSIX shell.")
+def test_the_terminal_knows_fhlib(lab):
+    page, _, _ = lab
+    page.locator("#jp-main-statusbar").get_by_text("| Idle").wait_for()  # Loading takes the focus.
+    with page.expect_websocket(lambda socket: "terminals" in socket.url) as opened:
+        choose(page, "File", "New", "Terminal")
+    page.locator(".xterm").click()
+    with opened.value.expect_event("framereceived", lambda text: "42\\r" in text) as last:
+        page.keyboard.type("fhlib --help && echo $(command -v fhlib) $((6*7)) || echo $((6*7))\n")
+    assert str(Path(sys.executable).with_name("fhlib")) in last.value

@@ -11,7 +11,6 @@ from PIL import Image
 from fhlib.plots import Diagram, not_solved
 from fhlib.widgets import explore, sheet, show, slider
 from fhlib.widgets.live import quick_png
-from fhlib.widgets.saving import VIEW, make_live, make_still
 
 
 def test_a_widget_keeps_its_own_data_and_shows_its_errors():
@@ -65,13 +64,3 @@ def test_a_diagram_keeps_its_size_and_its_arrows_stop_at_the_boxes():
 def test_a_waiting_panels_text_stays_inside_its_frame(width):
     panel = np.asarray(not_solved("infer_face", (width, 256)).convert("L"))
     assert np.ptp(panel[20:-20, [4, 5, -6, -5]]) == 0
-
-
-def test_a_saved_widget_comes_back_only_for_its_own_kernel():
-    output = {"data": {VIEW: {"model_id": "7"}, "image/png": "still"}, "metadata": {}}
-    notebook = {"cells": [{"source": "text"}, {"outputs": [{"text": "printed"}, output]}]}
-    make_still(notebook, "first")
-    make_live(notebook, "second")
-    assert output["data"] == {"image/png": "still"}
-    make_live(notebook, "first")
-    assert output["data"][VIEW] == {"model_id": "7"}

@@ -1,4 +1,4 @@
-// Makes the book's sliders work, by swapping frames that fhlib/widgets/frames.py drew beforehand.
+// Makes the book's sliders work, by swapping frames that tools/book/frames.py drew beforehand.
 // It fetches nothing but images, so it works from file:// too.
 "use strict";
 

@@ -21,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--port", type=int, help="default: 8888, or the next free one")
+    parser.add_argument(
+        "--no-server", action="store_true", help="only copy the chapters, for another front end"
+    )
 
 
 def _terminal_settings() -> dict[str, list[str]]:
@@ -31,28 +34,25 @@ def _terminal_settings() -> dict[str, list[str]]:
     return {} if os.name == "nt" else {"shell_command": [shell]}
 
 
-def _add_default_settings() -> None:
-    """Have JupyterLab serve sliders on a thread of their own, so that they move during Run All."""
-    folders = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("settings"))]
-    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, folders))
-
-
 def run(args: argparse.Namespace) -> int:
-    from jupyterlab.labapp import LabApp
-
     from ..classroom import course
-    from ..widgets.saving import StillFiles
 
     for line in course.copy_course(args.folder):
         say(line)
+    if args.no_server:
+        say(f"The chapters are in {args.folder.absolute()}. Open them in any notebook front end.")
+        return 0
+
+    from jupyterlab.labapp import LabApp
+
+    from ..widgets.saving import StillFiles
+
     os.chdir(args.folder)
     first = next((path.name for path in course.chapters() if Path(path.name).exists()), "")
     # Containers often run as root. The token and the loopback address protect them too.
     options = [f"--LabApp.default_url=/lab/tree/{first}", "--allow-root"]
-    options += [f"--LabApp.extra_labextensions_path={Path(__file__).with_name('extensions')}"]
     options += ["--no-browser"] * args.no_browser
     options += [f"--port={args.port}"] * (args.port is not None)
-    _add_default_settings()
     # Given as defaults and not as options, so that the user's own configuration wins.
     LabApp.initialize_server(
         options, terminado_settings=_terminal_settings(), contents_manager_class=StillFiles

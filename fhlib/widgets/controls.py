@@ -7,7 +7,8 @@ import ipywidgets
 
 from .._sheets import text_size
 
-TRACK, ROOM = 180, 24
+TRACK, MARGIN = 180, 24
+"""Pixels: the length of a slider, and the space after a control."""
 STYLE = """<style>
 .fhlib-control.widget-hslider .widget-readout { max-width: none; flex: none; text-align: left; }
 .fhlib-control.widget-hslider .slider-container { flex: 0 1 180px; }
@@ -19,13 +20,13 @@ def _width(text: str) -> int:
     return round(1.1 * text_size(text)[0])  # JupyterLab's letters are a little larger than ours.
 
 
-def _looks(label: str, rest: int) -> dict[str, Any]:
+def _label_and_layout(label: str, rest: int) -> dict[str, Any]:
     """Fit a control to its label and to ``rest`` pixels more. Short ones all line up."""
-    first = max(_width(label), 110)
+    label_width = max(_width(label), 110)
     return {
         "description": label,
-        "style": {"description_width": f"{first}px"},
-        "layout": {"width": f"{first + rest + ROOM}px", "max_width": "100%"},
+        "style": {"description_width": f"{label_width}px"},
+        "layout": {"width": f"{label_width + rest + MARGIN}px", "max_width": "100%"},
     }
 
 
@@ -37,7 +38,7 @@ def slider(label: str, values: Iterable[Any], start: Any = None) -> ipywidgets.S
     control = ipywidgets.SelectionSlider(
         options=options,
         value=stops[0] if start is None else start,
-        **_looks(label, TRACK + ROOM + readout),
+        **_label_and_layout(label, TRACK + MARGIN + readout),
     )
     return control.add_class("fhlib-control")
 
@@ -45,13 +46,15 @@ def slider(label: str, values: Iterable[Any], start: Any = None) -> ipywidgets.S
 def choice(label: str, names: Iterable[str], start: str | None = None) -> ipywidgets.Dropdown:
     """Make a menu."""
     names = list(names)
-    menu = max(TRACK, *(_width(str(name)) + ROOM for name in names))
-    return ipywidgets.Dropdown(options=names, value=start or names[0], **_looks(label, menu))
+    menu = max(TRACK, *(_width(str(name)) + MARGIN for name in names))
+    return ipywidgets.Dropdown(
+        options=names, value=start or names[0], **_label_and_layout(label, menu)
+    )
 
 
 def switch(label: str, start: bool = True) -> ipywidgets.Checkbox:
     """Make a tick box."""
-    layout = {"width": "auto", "margin": f"2px {ROOM}px"}
+    layout = {"width": "auto", "margin": f"2px {MARGIN}px"}
     return ipywidgets.Checkbox(start, description=label, indent=False, layout=layout)
 
 

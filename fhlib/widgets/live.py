@@ -33,32 +33,23 @@ def quick_png(page: Image.Image) -> bytes:
     return b"".join(file)
 
 
-def _with_own_data(function: Callable[..., Drawing]) -> Callable[..., Drawing]:
+def _with_frozen_globals(function: Callable[..., Drawing]) -> Callable[..., Drawing]:
     """Copy a notebook's function so that later cells cannot rebind the variables it reads."""
     if not isinstance(function, FunctionType):
         return function
-    live, own = function.__globals__, dict(function.__globals__)
+    shared, frozen = function.__globals__, dict(function.__globals__)
 
     def copy(original: FunctionType) -> FunctionType:
-        twin = FunctionType(
-            original.__code__, own, None, original.__defaults__, original.__closure__
+        copied = FunctionType(
+            original.__code__, frozen, None, original.__defaults__, original.__closure__
         )
-        twin.__kwdefaults__ = original.__kwdefaults__
-        return twin
+        copied.__kwdefaults__ = original.__kwdefaults__
+        return copied
 
-    for name, value in own.items():  # The helpers that it calls need the same treatment.
-        if isinstance(value, FunctionType) and value.__globals__ is live:
-            own[name] = copy(value)
+    for name, value in frozen.items():  # The helpers that it calls need the same treatment.
+        if isinstance(value, FunctionType) and value.__globals__ is shared:
+            frozen[name] = copy(value)
     return copy(function)
-
-
-def _answer_while_cells_run(control: ipywidgets.Widget) -> None:
-    """Let the browser choose the thread that serves a control. `fhlib lab` asks for a spare one.
-
-    ipykernel 7.4 would queue its moves behind the cells, on the thread that made it. That rule has
-    no public setting, and other versions ignore this attribute.
-    """
-    control.comm._reply_subshell_for = lambda data, default: default
 
 
 class NamedImage(ipywidgets.Image):
@@ -76,7 +67,7 @@ class Explorer(ipywidgets.VBox):
     def __init__(
         self, draw: Callable[..., Drawing], alt: str, height: int, controls: dict[str, Any]
     ) -> None:
-        self.draw, self.controls = _with_own_data(draw), controls
+        self.draw, self.controls = _with_frozen_globals(draw), controls
         self.alt, self.height = alt, height
         layout = {"max_width": "100%", "align_self": "flex-start", "object_fit": "contain"}
         self.picture = NamedImage(format="png", layout=layout, tooltip=alt)
@@ -84,7 +75,6 @@ class Explorer(ipywidgets.VBox):
         self._render()
         for control in controls.values():
             control.observe(self._update, "value")
-            _answer_while_cells_run(control)
         panel = ipywidgets.Box(list(controls.values()), layout={"flex_flow": "row wrap"})
         style = ipywidgets.HTML(STYLE, layout={"display": "none"})
         super().__init__([panel, self.picture, self.problem, style])

@@ -1,15 +1,17 @@
-"""Notebooks that show their pictures when they are opened again.
+"""Saving notebooks whole, and so that they show their pictures when they are opened again.
 
 A widget lives in its kernel. A saved output only points to it, and JupyterLab prints "model not
 found" for a pointer that leads nowhere, although a still picture is saved right beside it.
 """
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from typing import Any
 
 from jupyter_server.services.contents.largefilemanager import AsyncLargeFileManager
 
 VIEW = "application/vnd.jupyter.widget-view+json"
+STATE = "application/vnd.jupyter.widget-state+json"
 
 
 def _displays(notebook: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -17,39 +19,82 @@ def _displays(notebook: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield from (output for output in cell.get("outputs", []) if "data" in output)
 
 
-def make_still(notebook: dict[str, Any], kernel: str | None = None) -> None:
-    """Take out each output's pointer to its widget. Given the kernel's id, keep it in metadata."""
+def make_still(notebook: dict[str, Any]) -> None:
+    """Delete each output's pointer to its widget, which leaves its still picture."""
     for output in _displays(notebook):
-        if (view := output["data"].pop(VIEW, None)) and kernel:
-            output.setdefault("metadata", {})["fhlib"] = {"kernel": kernel, "view": view}
+        output["data"].pop(VIEW, None)
 
 
-def make_live(notebook: dict[str, Any], kernel: str) -> None:
-    """Put back the pointers that :func:`make_still` kept for this kernel."""
+def point_only_to(notebook: dict[str, Any], live: Collection[str]) -> None:
+    """Show the widgets with these ids, and those whose state is saved in the notebook.
+
+    Every other pointer moves to its output's metadata, from where a later call can restore it.
+    """
+    saved = notebook.get("metadata", {}).get("widgets", {}).get(STATE, {}).get("state", {})
     for output in _displays(notebook):
-        if (kept := output.get("metadata", {}).get("fhlib", {})).get("kernel") == kernel:
-            output["data"][VIEW] = kept["view"]
+        kept = output.setdefault("metadata", {}).pop("fhlib", {})
+        if view := output["data"].pop(VIEW, kept.get("view")):
+            if view.get("model_id") in {*live, *saved}:
+                output["data"][VIEW] = view
+            else:
+                output["metadata"]["fhlib"] = {"view": view}
 
 
 class StillFiles(AsyncLargeFileManager):
-    """Jupyter's file manager, saving still pictures. They are live again while their kernel runs."""
+    """A file manager for any Jupyter server, to be named as its ``contents_manager_class``.
+
+    It saves widgets as still pictures, which open live again if their kernel still has them.
+    It also reads and writes one file at a time. Jupyter's own manager writes in place and on
+    several threads, so two overlapping saves would leave a mixture of both.
+    """
 
     parent: Any  # The server.
 
-    async def _kernel_of(self, path: str) -> str | None:
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._file_lock = asyncio.Lock()
+        self._lock_holder: object = None
+
+    async def _locked(self, operation: Callable[..., Awaitable[Any]], *args: Any, **kw: Any) -> Any:
+        if self._lock_holder is asyncio.current_task():  # A save also calls the other operations.
+            return await operation(*args, **kw)
+        async with self._file_lock:
+            self._lock_holder = asyncio.current_task()
+            try:
+                return await operation(*args, **kw)
+            finally:
+                self._lock_holder = None
+
+    async def _live_widgets(self, path: str) -> Collection[str]:
+        """Ask a notebook's kernel for its widgets' ids. A busy kernel cannot answer."""
         sessions = await self.parent.session_manager.list_sessions()
-        return next((s["kernel"]["id"] for s in sessions if s["path"] == path.strip("/")), None)
+        kernel = next((s["kernel"] for s in sessions if s["path"] == path.strip("/")), None)
+        if kernel is None or kernel["execution_state"] == "busy":
+            return ()
+        client = self.parent.kernel_manager.get_kernel(kernel["id"]).client()
+        try:
+            return (await client.comm_info(reply=True, timeout=10))["content"].get("comms", ())
+        except TimeoutError:
+            return ()
+        finally:
+            client.stop_channels()
+
+    async def get(self, path: str, *args: Any, **options: Any) -> Any:
+        model = await self._locked(super().get, path, *args, **options)
+        if model["type"] == "notebook" and model["content"]:
+            point_only_to(model["content"], await self._live_widgets(path))
+        return model
 
     async def save(self, model: dict[str, Any], path: str = "") -> Any:
         if model.get("type") == "notebook" and model.get("content"):
-            make_still(model["content"], await self._kernel_of(path))
-        return await super().save(model, path)
+            point_only_to(model["content"], ())
+        return await self._locked(super().save, model, path)
 
-    async def get(self, path: str, *args: Any, **options: Any) -> Any:
-        model = await super().get(path, *args, **options)
-        if model["type"] == "notebook" and model["content"]:
-            if kernel := await self._kernel_of(path):
-                make_live(model["content"], kernel)
-            elif "widgets" not in model["content"]["metadata"]:  # Saved state needs no kernel.
-                make_still(model["content"])  # Another program may have saved it.
-        return model
+    async def create_checkpoint(self, path: str) -> Any:
+        return await self._locked(super().create_checkpoint, path)
+
+    async def restore_checkpoint(self, checkpoint_id: str, path: str) -> None:
+        await self._locked(super().restore_checkpoint, checkpoint_id, path)
+
+    async def rename(self, old_path: str, new_path: str) -> None:
+        await self._locked(super().rename, old_path, new_path)

@@ -139,16 +139,3 @@ def test_a_copy_of_an_unrecorded_edition_gets_the_new_text_too(tmp_path):
 
 def test_a_folder_without_chapters_is_refused(tmp_path):
     assert main(["update", str(tmp_path)]) == 1 and not contents(tmp_path)
-
-
-def test_lab_suggests_it_and_changes_nothing(tmp_path):
-    assert list(course.copy_course(tmp_path)) == [f"Wrote {tmp_path / FILE}"]
-    assert not list(course.copy_course(tmp_path))
-    course.write(worked(), tmp_path / FILE)
-    before = contents(tmp_path)
-    (line,) = course.copy_course(tmp_path)
-    assert "fhlib update" in line and FILE in line and contents(tmp_path) == before
-    (tmp_path / FILE).write_text("{ damaged")
-    (line,) = course.copy_course(tmp_path)
-    assert "cannot be read" in line and main(["update", str(tmp_path)]) == 1
-    assert (tmp_path / FILE).read_text() == "{ damaged"

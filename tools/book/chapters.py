@@ -32,7 +32,7 @@ def _prose(cells: list[NotebookNode]) -> str:
     return "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
 
 
-def _unseen(code: str) -> NotebookNode:
+def _hidden_cell(code: str) -> NotebookNode:
     return new_code_cell(code, metadata={"tags": ["remove-cell"]})
 
 
@@ -42,18 +42,18 @@ def widget_places(notebook: NotebookNode) -> list[int]:
 
 
 def _prepared(cells: list[NotebookNode], places: list[int], share: float) -> list[NotebookNode]:
-    """Add unseen cells that solve the exercises, and that tell each widget about its text."""
+    """Add hidden cells that solve the exercises, and that tell each widget about its text."""
     prepared, bounds = [], [0, *places, len(cells)]
     for place, cell in enumerate(cells):
         if place in places:
             number = places.index(place)
             near = _prose(cells[bounds[number] : bounds[number + 2]])
-            prepared.append(_unseen(f"_press.expect({near!r}, {share * (number + 1)})"))
+            prepared.append(_hidden_cell(f"_recorder.expect({near!r}, {share * (number + 1)})"))
         if not _tagged(cell, "answer", "experiment"):  # There is nowhere to write in a book.
             prepared.append(cell)
         if _tagged(cell, "exercise"):
             cell.metadata.tags.append("remove-output")
-            prepared.append(_unseen(course.code_in(cells[place + 1].source)))
+            prepared.append(_hidden_cell(course.code_in(cells[place + 1].source)))
         elif "outputs" in cell and re.search(r"\bnot_solved\(", cell.source):
             prepared.append(new_markdown_cell(SOLVED))
         elif _tagged(cell, "skip-marking") and "photo_app(" in cell.source:
@@ -83,11 +83,10 @@ def render(path: Path, pages: Path, frames: Path, share: float) -> None:
     address = f"../{frames.name}/{folder.name}/"
     arguments = json.dumps([str(folder), address, _prose(notebook.cells)], ensure_ascii=False)
     notebook.cells = [
-        _unseen(
-            f"_press = __import__('runpy').run_path({str(HERE / 'press.py')!r})['Press'](*{arguments})"
-        ),
+        _hidden_cell(f"import sys; sys.path.append({str(HERE)!r})"),
+        _hidden_cell(f"from recorder import Recorder; _recorder = Recorder(*{arguments})"),
         *_prepared(notebook.cells, widget_places(notebook), share),
-        _unseen(f"print(_press.calls({code!r}))"),
+        _hidden_cell(f"print(_recorder.calls({code!r}))"),
     ]
     client = NotebookClient(notebook, kernel_name="python3", store_widget_state=False)
     client.coalesce_streams = True

@@ -5,28 +5,30 @@ import re
 from functools import reduce
 from pathlib import Path
 
+from frames import PanelFolder
 from IPython import get_ipython
 
-from fhlib.widgets.frames import Album
 from fhlib.widgets.live import Explorer
 from fhlib.widgets.stills import Still
 
 
-class Press:
+class Recorder:
+    """Stores each picture that the kernel displays, and gives the page HTML for it."""
+
     def __init__(self, folder: str, address: str, prose: str) -> None:
-        self.album, self.shell = Album(Path(folder), address), get_ipython()
+        self.panels, self.shell = PanelFolder(Path(folder), address), get_ipython()
         self.far, self.near, self.limit = prose, "", 0.0
         html = self.shell.display_formatter.formatters["text/html"]
-        html.for_type(Still, self.album.still_html)
+        html.for_type(Still, self.panels.still_html)
         html.for_type(Explorer, self._live_html)
 
     def expect(self, near: str, limit: float) -> None:
-        """Take the text around the next widget, and the size that the album may have after it."""
+        """Take the text around the next widget, and the size that the panels may have after it."""
         self.near, self.limit = near, limit
 
     def _live_html(self, widget: Explorer) -> str:
-        budget = self.limit - self.album.size
-        return self.album.live_html(widget, near=self.near, far=self.far, budget=budget)
+        budget = self.limit - self.panels.size
+        return self.panels.live_html(widget, near=self.near, far=self.far, budget=budget)
 
     def calls(self, code: str) -> dict[str, str]:
         """Map each name that the code calls, such as ``hard.hallucinate``, to its definition."""

@@ -4,12 +4,13 @@ import json
 import re
 from itertools import product
 
+import frames
 import numpy as np
 import pytest
 from PIL import Image
+from selection import Selection, mentioned
 
-from fhlib.widgets import choice, explore, frames, slider, switch
-from fhlib.widgets.thinning import Selection, mentioned
+from fhlib.widgets import choice, explore, slider, switch
 
 
 @pytest.mark.parametrize(
@@ -38,7 +39,7 @@ def draw(level, seed, name, flip):
     return {name: np.full((2, 2), level, np.uint8), "noise": noise[::-1] if flip else noise}, "x"
 
 
-def pressed(folder, *, budget=np.inf):
+def recorded(folder, *, budget=np.inf):
     widget = explore(
         draw,
         level=slider("level", range(200), start=77),
@@ -47,14 +48,14 @@ def pressed(folder, *, budget=np.inf):
         flip=switch("flip"),
         alt="Noise.",
     )
-    album = frames.Album(folder, "")
-    html = album.live_html(widget, near="Try 131 and 17.", far="Earlier, 41.", budget=budget)
+    panels = frames.PanelFolder(folder, "")
+    html = panels.live_html(widget, near="Try 131 and 17.", far="Earlier, 41.", budget=budget)
     assert html.count("</script>") == 1 and "<b>" not in html
     return json.loads(re.search(r'json">(.*)</script>', html)[1])
 
 
-def test_thinned_frames_keep_what_the_text_mentions_and_show_the_right_pixels(tmp_path):
-    script = pressed(tmp_path)
+def test_selected_frames_keep_what_the_text_mentions_and_show_the_right_pixels(tmp_path):
+    script = recorded(tmp_path)
     levels, seeds, names, _ = script["labels"]
     assert {"0", "17", "41", "77", "131", "199"} <= set(levels) and {"0", "17", "29"} <= set(seeds)
     assert 300 < len(script["frames"]) == len(levels) * len(seeds) * 3 * 2 <= frames.MOST_FRAMES
@@ -66,6 +67,6 @@ def test_thinned_frames_keep_what_the_text_mentions_and_show_the_right_pixels(tm
             assert np.array_equal(Image.open(tmp_path / file).convert("L"), picture)
 
 
-def test_a_budget_of_bytes_thins_further_but_drops_nothing_that_is_mentioned(tmp_path):
-    script = pressed(tmp_path, budget=0)
+def test_a_budget_of_bytes_keeps_fewer_stops_but_drops_nothing_that_is_mentioned(tmp_path):
+    script = recorded(tmp_path, budget=0)
     assert script["labels"][:2] == [["0", "17", "77", "131", "199"], ["0", "17", "29"]]

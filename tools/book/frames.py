@@ -14,12 +14,12 @@ from typing import Any
 import ipywidgets
 import numpy as np
 from PIL import Image
+from selection import Selection, Setting, mentioned
 
-from .._sheets import Picture, titled, with_zoom
-from .controls import stops
-from .live import Explorer
-from .stills import Still
-from .thinning import Selection, Setting, mentioned
+from fhlib._sheets import Picture, titled, with_zoom
+from fhlib.widgets.controls import stops
+from fhlib.widgets.live import Explorer
+from fhlib.widgets.stills import Still
 
 MOST_FRAMES, MOST_REQUIRED = 400, 800
 """Stops are added up to the first. Those that the text needs may make as many as the second."""
@@ -39,7 +39,7 @@ def _encode(image: Image.Image) -> bytes:
 def _kind(image: Image.Image, zoom: int) -> str:
     """Name a panel's class in book.css, which says how far it may shrink on a phone."""
     if image.mode == "RGB" and zoom == 1 and np.mean(np.asarray(image) == 255) > 0.3:
-        return "drawing"  # A chart or a diagram, known by its white ground. It holds words.
+        return "drawing"  # A chart or a diagram, known by its white background. It holds words.
     return "face" if image.width * zoom <= 300 else "photo"
 
 
@@ -58,7 +58,7 @@ def _control_html(control: ipywidgets.ValueWidget, labels: list[str], start: int
     )
 
 
-class Album:
+class PanelFolder:
     """A folder of panels, which pages reach at ``address``, and the HTML that shows them."""
 
     def __init__(self, folder: Path, address: str) -> None:
