@@ -10,17 +10,59 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from skimage.feature import hog
+from sklearn.linear_model import RidgeCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import fhlib
 from fhlib import groups
-from fhlib.images import GREY, Array
+from fhlib.images import GREY, Array, each
+from fhlib.resample import blur, downsample
 
+FOLDS = 6
 CONTROL = "true + noise"
 METHODS: dict[str, tuple[str, dict[str, int]]] = {
     "bicubic": ("bicubic", {}),
     "flow, one step": ("flow", {"steps": 1}),
     "flow, a sample": ("flow", {}),
 }
+
+
+def edge_features(faces: Array) -> Array:
+    """Describe (n, rows, cols) faces by histograms of edge directions in cells of 8 × 8 pixels.
+
+    The faces are smoothed and halved first. At full size, a little noise reads as stubble and age.
+    """
+
+    halved = downsample(blur(faces, 1), scale=2)
+    return each(lambda face: hog(face, pixels_per_cell=(4, 4), cells_per_block=(2, 2)), halved)
+
+
+def probe(features: Array, labels: Array, versions: Array) -> Array:
+    """Read a label off other pictures of each person, by a ridge regression that never saw them.
+
+    Parameters
+    ----------
+    features : (n, d)
+        Those of one true photo of each person.
+    labels : (n,)
+        Numbers, such as ages. A person whose label is NaN is read, but not learned from.
+    versions : (k, n, d)
+        The features of k pictures of each person.
+
+    Returns
+    -------
+    (k, n)
+    """
+
+    readings, folds = np.empty(versions.shape[:2]), np.arange(len(labels)) % FOLDS
+    for fold in range(FOLDS):
+        held_out, known = folds == fold, (folds != fold) & np.isfinite(labels)
+        reader = make_pipeline(StandardScaler(), RidgeCV(np.logspace(0, 5, 11)))
+        reader.fit(features[known], labels[known])
+        readings[:, held_out] = [reader.predict(version[held_out]) for version in versions]
+    return readings
 
 
 def scores(congress: fhlib.FaceSet) -> list[dict[str, Any]]:
@@ -47,9 +89,9 @@ def shifts(congress: fhlib.FaceSet) -> dict[str, Any]:
     cases = [(CONTROL, 1)] + [(label, scale) for scale in (4, 8) for label in METHODS]
     # Congress's own faces show which way "towards the training set" points.
     pictures = [truth, congress.train[::8][: len(truth)], *(enlarged(truth, *c) for c in cases)]
-    features = np.array([groups.edge_features(stack) for stack in pictures])
-    age = groups.probe(features[0], said.age, features)
-    male = groups.probe(features[0], 100.0 * (said.gender == "male"), features)
+    features = np.array([edge_features(stack) for stack in pictures])
+    age = probe(features[0], said.age, features)
+    male = probe(features[0], 100.0 * (said.gender == "male"), features)
 
     has_age = np.isfinite(said.age)
     probes = {

@@ -2,6 +2,7 @@
 
 An entry is named by a hash of the call and of the code that the call can run. It is a zip file,
 whose checksum shows any damage. The cache only saves time, so no fault in it is an error.
+What may be made from a user's own photos is stored only if ``FHLIB_CACHE_OWN`` is 1.
 """
 
 import ast
@@ -19,11 +20,13 @@ from ._storage import home, replacing
 T = TypeVar("T")
 CACHE_LIMIT = 1_000_000_000
 """Bytes of cached fits. Past it, the least recently used are dropped."""
+PUBLIC: set[str] = set()
+"""The checksums of the published faces that have been loaded."""
 _PACKAGES = ("numpy", "scipy", "scikit-image", "scikit-learn", "pillow", "pillow-heif", "joblib")
 _ROOT = Path(__file__).parent
 _FILES = {
     ".".join(path.relative_to(_ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
-    for path in _ROOT.rglob("[a-z_]*.py")
+    for path in _ROOT.rglob("[!.]*.py")
 }
 # `import fhlib` runs this line before any algorithm is loaded, so this is the code in memory.
 _SOURCES = {module: path.read_bytes() for module, path in _FILES.items()}
@@ -59,36 +62,50 @@ def _trim(folder: Path) -> None:
                 path.unlink()
 
 
-def cached(function: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+def _is_public(images: Any) -> bool:
+    from .images import as_bytes, checksum  # `import fhlib` does not load NumPy.
+
+    if getattr(images, "ndim", 0) < 2:
+        return False
+    stack = images.reshape(-1, *images.shape[-2:])
+    return all(checksum(as_bytes(image)) in PUBLIC for image in stack)
+
+
+def cached(function: Callable[..., T], *args: Any, public: bool | None = None, **kwargs: Any) -> T:
     """Return ``function(*args, **kwargs)``, from disk if it is there.
 
-    The function must read no file that can change, and its module must import all that it runs.
+    The function's module must import all the code that it runs. By default, the result is
+    ``public`` if the first argument is a stack of published faces.
     """
     from importlib import metadata  # These are slow to import, and enhancing needs no cache.
-    from zipfile import BadZipFile, ZipFile
+    from zipfile import ZipFile
 
     import joblib
 
+    public = _is_public(args[0]) if public is None else public
+    if not public and os.environ.get("FHLIB_CACHE_OWN") != "1":
+        return function(*args, **kwargs)
     sources = sources_of(function.__module__)
-    if any(_FILES[module].read_bytes() != source for module, source in sources.items()):
+    if not all(_FILES[m].exists() and _FILES[m].read_bytes() == sources[m] for m in sources):
         _warn_once("fhlib was edited after it was imported. Restart to use the cache again.")
         return function(*args, **kwargs)
     versions = [metadata.version(package) for package in _PACKAGES]
     key = joblib.hash((sources, versions, function.__module__, function.__qualname__, args, kwargs))
     entry = home() / "fits" / f"{key}.zip"
-    with suppress(OSError, BadZipFile, KeyError), ZipFile(entry) as stored:
+    with suppress(Exception), ZipFile(entry) as stored:  # It may be absent, or damaged anywhere.
         if stored.testzip() is None:
             with suppress(OSError):  # A read-only cache still serves what it has.
                 os.utime(entry)  # The time of modification is the time of last use.
             return joblib.load(stored.open("result"))
     result = function(*args, **kwargs)
     try:
-        with (
-            replacing(entry) as scratch,
-            ZipFile(scratch, "w") as stored,
-            stored.open("result", "w", force_zip64=True) as file,
-        ):
-            joblib.dump(result, file)
+        with replacing(entry) as scratch:
+            scratch.touch(0o666 if public else 0o600)
+            with (
+                ZipFile(scratch, "w") as stored,
+                stored.open("result", "w", force_zip64=True) as file,
+            ):
+                joblib.dump(result, file)
         _trim(entry.parent)
     except OSError as error:
         _warn_once(f"Results are not cached in {home()}: {error.strerror}. Set FHLIB_HOME.")

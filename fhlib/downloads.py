@@ -1,16 +1,17 @@
 """The face sets that are too large to embed: where they come from, and fetching them."""
 
 import csv
+import hashlib
 import logging
 import os
 import tarfile
 import zlib
 from pathlib import Path
-from typing import IO
 
 from ._progress import progress
-from ._storage import DATA, home, staged_in
+from ._storage import DATA, home, replacing, staged_in
 
+NAMED_SETS = ("orl", "congress", "fairface", "london")
 TERMS = {
     "congress": "Congress: 879 official portraits (41 MB), in the public domain according to "
     "the unitedstates/images project. Most show older white men.",
@@ -89,7 +90,8 @@ def download(name: str) -> Path:
         if name in ARCHIVES:
             _fetch_archive(f"{site}/{ARCHIVES[name]}", folder, wanted)
         else:
-            _fetch_london(site, folder, wanted)
+            for file, checksum in progress("London", wanted.items()):
+                _fetch(f"{site}/{LONDON}{file}", folder / file, checksum)
     except requests.HTTPError as error:
         busy = error.response is not None and error.response.status_code == 429
         advice = "Wait a few minutes." if busy else "FHLIB_MIRROR can name another source."
@@ -116,17 +118,12 @@ def _fetch(url: str, path: Path, checksum: str | None, *, bar: bool = False) -> 
     import pooch
 
     def transfer(url: str, scratch: str, source: pooch.Pooch) -> None:
-        Path(scratch).unlink()  # pooch's own is private, and a class may share the folder.
+        Path(scratch).unlink()  # Only its owner could read pooch's file, and a class may share it.
         pooch.HTTPDownloader(progressbar=bar)(url, scratch, source)
 
     registry, urls = {path.name: checksum}, {path.name: url}
     source = pooch.Pooch(path.parent, "", registry, urls, retry_if_failed=RETRIES)
     source.fetch(path.name, downloader=transfer)
-
-
-def _fetch_london(site: str, folder: Path, wanted: dict[str, str]) -> None:
-    for file, checksum in progress("London", wanted.items()):
-        _fetch(f"{site}/{LONDON}{file}", folder / file, checksum)
 
 
 def _fetch_archive(url: str, folder: Path, wanted: dict[str, str]) -> None:
@@ -136,15 +133,8 @@ def _fetch_archive(url: str, folder: Path, wanted: dict[str, str]) -> None:
         with tarfile.open(path) as archive:
             for member in archive:
                 file = member.name.partition("/")[2]
-                if file in wanted and member.isfile() and (content := archive.extractfile(member)):
-                    _keep(content, wanted[file], folder / file)
-
-
-def _keep(content: IO[bytes], checksum: str, path: Path) -> None:
-    """Save a member of an archive, unless its checksum is wrong."""
-    import pooch
-
-    with staged_in(path.parent) as scratch:
-        scratch.write_bytes(content.read())
-        if pooch.file_hash(str(scratch)) == checksum:
-            scratch.replace(path)
+                if file in wanted and member.isfile() and (stream := archive.extractfile(member)):
+                    content = stream.read()
+                    if hashlib.sha256(content).hexdigest() == wanted[file]:
+                        with replacing(folder / file) as scratch:
+                            scratch.write_bytes(content)

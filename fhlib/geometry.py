@@ -77,14 +77,15 @@ def corners(shape: tuple[int, ...]) -> Array:
 
 
 def move(points: Array, shift: ArrayLike = 0, angle: ArrayLike = 0, zoom: ArrayLike = 1) -> Array:
-    """Turn (clockwise, in radians) and scale points (n, 2) about their mean, then shift them.
+    """Rotate (clockwise, in radians) and scale points (n, 2) about their mean, then shift them.
 
     Arrays of k shifts (k, 2), angles (k,) and zooms (k,) give k sets of points.
     """
     centre = points.mean(axis=0)
-    turn = np.asarray(zoom) * np.exp(1j * np.asarray(angle))
-    turned = turn[..., None] * ((points - centre) @ [1, 1j])
-    return np.stack([turned.real, turned.imag], axis=-1) + (centre + shift)[..., None, :]
+    # As complex numbers x + iy, the points are rotated and scaled by one multiplication.
+    factor = np.asarray(zoom) * np.exp(1j * np.asarray(angle))
+    moved = factor[..., None] * ((points - centre) @ [1, 1j])
+    return np.stack([moved.real, moved.imag], axis=-1) + (centre + shift)[..., None, :]
 
 
 def warp(image: Array, affine: Array, shape: tuple[int, ...]) -> Array:
@@ -149,7 +150,7 @@ def augment(faces: Array, count: int, *, jitter: float = 4.0, rng: Seed = 0) -> 
     samples = np.empty((count, *shape), np.float32)
     samples[: len(plain)] = plain[:count]
 
-    def make(i: int) -> None:
+    def jitter_one(i: int) -> None:
         matrix, offset = affines[i, ::-1, 1::-1], affines[i, ::-1, 2]
         ndimage.affine_transform(
             splines[i % len(plain)],
@@ -161,5 +162,5 @@ def augment(faces: Array, count: int, *, jitter: float = 4.0, rng: Seed = 0) -> 
         )
 
     with thread_pool() as pool:
-        list(pool.map(make, range(len(plain), count)))
+        list(pool.map(jitter_one, range(len(plain), count)))
     return samples.clip(0, 1, out=samples)

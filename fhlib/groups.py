@@ -10,17 +10,18 @@ import numpy as np
 from ._storage import RESULTS
 from .downloads import LONDON_INFO, folder_of
 from .faces import load_faces
-from .images import Array, each, flatten
+from .faces.identity import identify_test_faces
+from .images import Array, flatten
 from .methods import Model, fit
+from .methods.model import testing
 from .metrics import gain, mean_interval, psnr
-from .resample import Camera, blur, downsample
+from .resample import Camera
 
 STORED = RESULTS / "london_groups.json"
 STORED_DRIFT = RESULTS / "london_drift.json"
 STORED_PHOTOS = RESULTS / "london_photos.json"
 SMALLEST_GROUP = 5
 """A figure for fewer people would describe individuals, so none is given."""
-FOLDS = 6
 
 
 class Answers(NamedTuple):
@@ -131,7 +132,8 @@ def group_scores(model: Model, mean: Array | None) -> list[dict[str, Any]]:
     truth, people = london.test, london.test_people
     camera = model.camera or Camera.box(truth.shape)
     low = camera(truth)
-    result = model.hallucinate(low)
+    with testing(model, identify_test_faces(london)):
+        result = model.hallucinate(low)
     measures = {"psnr": psnr(truth, result), "gain": gain(truth, result, low)}
     if mean is not None:
         plain = fit("bicubic", scale=camera.scale).hallucinate(low)
@@ -142,46 +144,6 @@ def group_scores(model: Model, mean: Array | None) -> list[dict[str, Any]]:
         if np.sum(~members) >= SMALLEST_GROUP:
             row["gap"] = np.round(gap(measures["gain"], members), 3).tolist()
     return [{"method": model.method, "trained_on": model.trained_on} | row for row in rows]
-
-
-def edge_features(faces: Array) -> Array:
-    """Describe (n, rows, cols) faces by histograms of edge directions in cells of 8 × 8 pixels.
-
-    The faces are smoothed and halved first. At full size, a little noise reads as stubble and age.
-    """
-    from skimage.feature import hog
-
-    halved = downsample(blur(faces, 1), scale=2)
-    return each(lambda face: hog(face, pixels_per_cell=(4, 4), cells_per_block=(2, 2)), halved)
-
-
-def probe(features: Array, labels: Array, versions: Array) -> Array:
-    """Read a label off other pictures of each person, by a ridge regression that never saw them.
-
-    Parameters
-    ----------
-    features : (n, d)
-        Those of one true photo of each person.
-    labels : (n,)
-        Numbers, such as ages. A person whose label is NaN is read, but not learned from.
-    versions : (k, n, d)
-        The features of k pictures of each person.
-
-    Returns
-    -------
-    (k, n)
-    """
-    from sklearn.linear_model import RidgeCV
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    readings, folds = np.empty(versions.shape[:2]), np.arange(len(labels)) % FOLDS
-    for fold in range(FOLDS):
-        held_out, known = folds == fold, (folds != fold) & np.isfinite(labels)
-        reader = make_pipeline(StandardScaler(), RidgeCV(np.logspace(0, 5, 11)))
-        reader.fit(features[known], labels[known])
-        readings[:, held_out] = [reader.predict(version[held_out]) for version in versions]
-    return readings
 
 
 def stored_scores() -> list[dict[str, Any]]:

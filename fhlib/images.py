@@ -1,5 +1,6 @@
 """What counts as an image, checked once at the library's public edge."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,7 @@ _PLAIN_MODES = ("L", "LA", "RGB", "RGBA", "I", "F")
 
 
 def _as_array(image: ArrayLike) -> Array:
-    """Return an image's numbers, unless they are codes, as a palette's indices are."""
+    """Return an image's numbers, and refuse those that are not brightnesses, such as a palette's."""
     for one in image if isinstance(image, list | tuple) else [image]:
         if isinstance(one, Image.Image) and one.mode.partition(";")[0] not in _PLAIN_MODES:
             raise ValueError(
@@ -83,7 +84,7 @@ def as_grey(image: ArrayLike, *, shape: tuple[int, ...] | None = None) -> Array:
 def as_image(image: ArrayLike, *, shape: tuple[int, ...] | None = None) -> Array:
     """Return an image or stack as float32, if its values are finite and near 0–1.
 
-    They may stray into −1…2, because noise and unclipped stages overshoot. With a ``shape``,
+    They may lie in −1…2, because noise and unclipped stages overshoot. With a ``shape``,
     it must be grey, and have those rows and columns.
     """
     array = as_float(image) if shape is None else as_grey(image, shape=shape)
@@ -108,6 +109,11 @@ def as_bytes(image: Array) -> Array:
     return (np.clip(image, 0, 1) * 255 + 0.5).astype(np.uint8)
 
 
+def checksum(*arrays: ArrayLike) -> str:
+    """Return the SHA-256 of some arrays' bytes."""
+    return hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in arrays)).hexdigest()
+
+
 def flatten(images: Array) -> Array:
     """Read each image as one long vector."""
     return images.reshape(*images.shape[:-2], images.shape[-2] * images.shape[-1])
@@ -116,7 +122,7 @@ def flatten(images: Array) -> Array:
 def each(function: Callable[[Array], Array], images: Array, *, threads: int = 1) -> Array:
     """Apply a function of one image to an image, or to every image of a stack.
 
-    More ``threads`` pay only if the function spends its time in large array operations.
+    More ``threads`` help only if the function spends its time in large array operations.
     """
     if images.ndim == 2:
         return function(images)

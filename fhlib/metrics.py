@@ -183,16 +183,16 @@ def _quantiles(rows: Array) -> Array:
 
 def _patch_coefficients(images: Array) -> Array:
     """Return (15, patches): every DCT coefficient but DC, for patches of 4 × 4 pixels."""
-    # A stride of 3 meets a camera's blocks of 2, 4 or 8 pixels at every offset.
+    # A stride of 3 samples a camera's blocks of 2, 4 or 8 pixels at every offset.
     patches = sliding_window_view(images, (4, 4), axis=(-2, -1))[..., ::3, ::3, :, :]
     dct = fft.dct(np.eye(4, dtype=np.float32), axis=0, norm="ortho")
     return np.kron(dct, dct)[1:] @ patches.reshape(-1, 16).T
 
 
 def _coherence(images: Array) -> Array:
-    """Return (1, patches): 1 where the fine slopes share one direction, and 0 where they do not.
+    """Return (1, patches): 1 where the fine gradients share one direction, and 0 where they do not.
 
-    Scraps of real detail have the right coefficients, but do not line up into clean edges.
+    Unrelated patches of real detail have the right coefficients, but do not line up into clean edges.
     """
     down, across = np.gradient(images - blur(images, 1), axis=(-2, -1))
     xx, yy, xy = (blur(x, 2)[..., ::3, ::3] for x in (across**2, down**2, across * down))
@@ -203,7 +203,7 @@ def _texture(images: ArrayLike) -> list[Array]:
     stack = as_image(as_grey(images))
     if stack.size == 0 or min(stack.shape[-2:]) < 4:
         raise ValueError(f"Expected images of at least 4 × 4 pixels, got shape {stack.shape}.")
-    stack = stack / (stack.std(axis=(-2, -1), keepdims=True) + 0.01)  # Contrast is not realism.
+    stack = stack / (stack.std(axis=(-2, -1), keepdims=True) + 0.01)  # Ignore contrast.
     return [_quantiles(_patch_coefficients(stack)), _quantiles(_coherence(stack))]
 
 

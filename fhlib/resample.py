@@ -13,7 +13,7 @@ from scipy import ndimage, sparse
 from .images import Array, as_float, as_grey, each, require_count
 
 PROJECTIONS = 10
-"""Rounds of back-projection. They meet a box camera's pixels within 0.1 grey levels."""
+"""Rounds of back-projection. The result then matches a box camera's input within 0.1 grey levels."""
 
 
 def low_shape(shape: tuple[int, ...], scale: int) -> tuple[int, int]:
@@ -150,7 +150,7 @@ def blur(image: ArrayLike, sigma: float) -> Array:
 class Camera:
     """How a large face becomes a small one: the A of Liu et al., Eq. 2–3.
 
-    It acts on rows and columns apart: ``low = rows @ high @ cols.T``. Make one with
+    It acts on rows and columns separately: ``low = rows @ high @ cols.T``. Make one with
     :meth:`box` or :meth:`gaussian`, or from two matrices of your own.
 
     Examples

@@ -41,7 +41,7 @@ def group_picture(*, seed: int = 0) -> tuple[Array, Array, Array]:
         centre = np.array([72 + 116 * place, 96]) + rng.uniform(-8, 8, 2)
         zoom = rng.uniform(31, 41) / eye_distance(landmarks)
         target = move(landmarks, centre - landmarks.mean(axis=0), rng.uniform(-0.12, 0.12), zoom)
-        # Fade each photo out towards its corners, so that no rectangle gives it away.
+        # Fade each photo out towards its corners, so that its rectangle does not show.
         radius = np.sum(
             (2 * pixel_grid(grey.shape) / np.subtract(grey.shape[::-1], 1) - 1) ** 4, axis=1
         )

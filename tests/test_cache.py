@@ -71,6 +71,27 @@ def test_a_damaged_entry_is_computed_again(computes, home, damage):
     assert [computes(0), computes(0)] == [True, False]
 
 
+def test_a_flipped_bit_in_the_zip_files_headers_gives_no_wrong_result(computes, home, rng):
+    computes(0)
+    (entry,) = home.rglob("*.zip")
+    whole = entry.read_bytes()
+    for place in range(-130, 60, 3):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << rng.integers(8)
+        entry.write_bytes(damaged)
+        computes(0)  # This compares the result with the function's.
+
+
+def test_what_is_made_from_published_faces_is_cached_for_all_to_read(orl, home, monkeypatch):
+    monkeypatch.delenv("FHLIB_CACHE_OWN")
+    fhlib.fit_eigenfaces(orl.train[:3], samples=4)
+    low = fhlib.downsample(orl.examples(2), scale=8)[1]
+    fhlib.draw_samples(fhlib.fit("flow", scale=8, steps=1), low, 1)
+    (home / "plain").touch()
+    modes = [path.stat().st_mode for path in home.rglob("*.zip")]
+    assert modes == [(home / "plain").stat().st_mode] * 2
+
+
 def test_the_least_recently_used_goes_whatever_has_read_it(computes, home, monkeypatch):
     monkeypatch.setattr(_cache, "CACHE_LIMIT", 900_000)  # Two entries.
     computes(0)
@@ -107,7 +128,7 @@ def test_editing_a_module_of_a_running_library_stores_nothing_stale(tmp_path, ho
         shutil.copy(Path(fhlib.__file__).with_name(name), root)
 
     def run(*steps):
-        report = "from fhlib._cache import cached; print(cached(answer))"
+        report = "from fhlib._cache import cached; print(cached(answer, public=True))"
         command = [sys.executable, "-B", "-c", "\n".join(["import fhlib", *steps, report])]
         return int(subprocess.check_output(command, cwd=tmp_path))
 
@@ -132,7 +153,7 @@ def test_only_an_edit_to_imported_code_makes_a_new_entry(tmp_path, home):
 
     def after_writing(name, text):
         (root / name).write_text(text)
-        script = "from fhlib import _cache, toy; print(_cache.cached(toy.answer))"
+        script = "from fhlib import _cache, toy; print(_cache.cached(toy.answer, public=True))"
         answer = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path)
         return int(answer), len(list(home.rglob("*.zip")))
 

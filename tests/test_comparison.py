@@ -1,7 +1,6 @@
 """Any method, through any camera, is scored one way."""
 
 import json
-import sys
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -49,7 +48,6 @@ def scenes(few):
 def student(tmp_path, monkeypatch, few):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("fhlib.faces.load_faces", lambda source: few)
-    monkeypatch.setattr("sys.path", sys.path.copy())
     Path("mine.py").write_text(STUDENT)
 
 

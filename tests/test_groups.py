@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from groups import edge_features, probe
 from scipy import stats
 
 import fhlib
@@ -62,7 +63,7 @@ def test_the_probe_reads_a_real_trait_and_its_shift(rng):
     labels, direction = rng.normal(size=90), rng.normal(size=30)
     features = np.outer(labels, direction) + rng.normal(size=(90, 30))
     some_unknown = np.where(np.arange(90) < 4, np.nan, labels)
-    true, moved = groups.probe(features, some_unknown, np.array([features, features + direction]))
+    true, moved = probe(features, some_unknown, np.array([features, features + direction]))
     assert np.corrcoef(true, labels)[0, 1] > 0.95
     assert np.mean(moved - true) == pytest.approx(1, abs=0.15)
 
@@ -70,7 +71,7 @@ def test_the_probe_reads_a_real_trait_and_its_shift(rng):
 def test_the_probe_cannot_learn_the_people_that_it_reads_by_heart(rng):
     features, labels = rng.normal(size=(60, 400)), rng.normal(size=60)
     changed = np.where(np.arange(60) == 7, 100, labels)
-    before, after = (groups.probe(features, y, features[None])[0] for y in (labels, changed))
+    before, after = (probe(features, y, features[None])[0] for y in (labels, changed))
     assert before[7] == after[7] and before[8] != after[8]
 
 
@@ -82,6 +83,6 @@ def test_no_stored_shift_describes_a_small_group():
 def test_grain_moves_a_faces_features_far_less_than_another_photo_of_them_does(orl, rng):
     faces = orl.train[:100:10]
     true, grainy, retaken = map(
-        groups.edge_features, (faces, faces + rng.normal(0, 0.02, faces.shape), orl.train[1:100:10])
+        edge_features, (faces, faces + rng.normal(0, 0.02, faces.shape), orl.train[1:100:10])
     )
     assert np.linalg.norm(grainy - true) < 0.5 * np.linalg.norm(retaken - true)

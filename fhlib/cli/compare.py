@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a built-in method, or FILE.py:FUNCTION, which runs that file; may be repeated; "
         "default: every built-in one",
     )
-    parser.add_argument("--faces", metavar="SET", help="orl, congress or a folder to train on")
+    parser.add_argument("--faces", metavar="SET", help="a named set or a folder, to train on")
     parser.add_argument(
         "--test-faces", metavar="SET", help="test on this set's test people instead"
     )
@@ -58,17 +58,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--photos", action="store_true", help="score on whole photos, in which faces must be found"
     )
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
-
-
-def _on_faces(args: argparse.Namespace, tested: "FaceSet") -> tuple[Callable[..., "Score"], str]:
-    """Return how to score a model on aligned faces, and a description of them."""
-    from ..comparison import score
-    from ..images import GREY
-    from ..resample import Camera
-
-    camera = Camera.gaussian(tested.test.shape, args.scale, sigma=args.blur)
-    scorer = partial(score, faces=tested, camera=camera, noise=args.noise * GREY)
-    return scorer, f"{len(tested.test)} faces"
 
 
 def _on_photos(args: argparse.Namespace, tested: "FaceSet") -> tuple[Callable[..., "Score"], str]:
@@ -99,16 +88,22 @@ def _record(score: "Score", lead: tuple[float, float] | None) -> dict[str, Any]:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..comparison import rank, table
+    from ..comparison import rank, score, table
     from ..faces import load_faces
+    from ..faces.identity import identify_test_faces
+    from ..images import GREY
     from ..methods import METHODS, as_model
     from ..resample import Camera
 
     faces = load_faces(args.faces)
     tested = load_faces(args.test_faces) if args.test_faces else faces
-    shape = tested.examples(1).shape  # Refuse a set with no test faces before the fits, not after.
-    camera = Camera.gaussian(shape, args.scale, sigma=args.blur)
-    scorer, what = (_on_photos if args.photos else _on_faces)(args, tested)
+    identify_test_faces(tested)  # Refuse a set that cannot be scored on before the fits, not after.
+    camera = Camera.gaussian(tested.test.shape, args.scale, sigma=args.blur)
+    if args.photos:
+        scorer, what = _on_photos(args, tested)
+    else:
+        scorer = partial(score, faces=tested, camera=camera, noise=args.noise * GREY)
+        what = f"{len(tested.test)} faces"
 
     scores, failed = [], False
     for method in dict.fromkeys(args.method or METHODS):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -37,6 +38,8 @@ class Score:
     """Each face's gain."""
     people: tuple[str, ...] = field(default=(), repr=False)
     """Each face's person."""
+    conditions: str = field(default="", repr=False)
+    """A checksum of the faces, the camera and the noise. Only like scores can be compared."""
 
     @classmethod
     def of(
@@ -50,6 +53,7 @@ class Score:
         details: Array,
         seconds: Array,
         realism: float,
+        conditions: str = "",
     ) -> Self:
         """Sum up measures of shape (n,), with one value for each face. ``realism`` is the set's."""
         people = tuple(map(str, people))
@@ -69,6 +73,15 @@ class Score:
             decibels=tuple(decibels.tolist()),
             gains=tuple(gains.tolist()),
             people=people,
+            conditions=conditions,
+        )
+
+
+def _require_same_test(a: Score, b: Score) -> None:
+    if (a.people, a.conditions) != (b.people, b.conditions):
+        raise ValueError(
+            f"{a.method} and {b.method} were not scored on the same faces, through the same camera "
+            "and with the same noise. Give the same ones to both calls of score."
         )
 
 
@@ -78,8 +91,7 @@ def paired(a: Score, b: Score) -> tuple[float, float]:
     The two are subtracted face by face, and then averaged over people. A face that is hard
     for both cancels out, so this can separate methods whose own intervals overlap.
     """
-    if not a.people or a.people != b.people:
-        raise ValueError(f"{a.method} and {b.method} were not scored on the same faces.")
+    _require_same_test(a, b)
     return mean_interval(np.subtract(a.decibels, b.decibels), a.people)
 
 
@@ -94,11 +106,13 @@ def _interval(mean: float, margin: float) -> str:
 
 
 def table(scores: Iterable[Score], *, ranked: bool = False) -> str:
-    """Lay scores out as text, one method to a line.
+    """Lay scores out as text, one method to a line. They must be of one test.
 
     With ``ranked``, the best comes first, and a column gives each one's lead over the next.
     """
     rows = rank(scores) if ranked else [(one, None) for one in scores]
+    for (one, _), (other, _) in pairwise(rows):
+        _require_same_test(one, other)
     width = max([15, *(len(one.method) for one, _ in rows)])
     lines = [
         f"{'method':<{width}}   PSNR    min    max   gain (95%)  {'   over next  ' * ranked}"

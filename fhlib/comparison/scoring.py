@@ -8,14 +8,17 @@ import numpy as np
 
 from .._threads import thread_pool
 from ..faces import FaceSet
-from ..images import Array, as_image
+from ..faces.identity import identify_test_faces
+from ..images import Array, as_image, checksum
 from ..methods import Method, as_model
+from ..methods.fitting import scale_of
+from ..methods.model import testing
 from ..metrics import detail, gain, psnr, realism, ssim
 from ..resample import Camera
 from .scores import Score
 
 TIMED = 9
-"""So many faces are enlarged one at a time, for the clock. The rest go as a stack, which is quicker."""
+"""This many faces are enlarged one at a time and timed. The rest go as a stack, which is quicker."""
 
 
 def timed(function: Callable[[Any], Array], inputs: Iterable[Any]) -> tuple[list[Array], Array]:
@@ -54,26 +57,31 @@ def score(
         The standard deviation of Gaussian noise added to the small faces, in 0–1 units. Every
         method gets the same noise, and none is told of it.
 
+    Raises
+    ------
+    ValueError
+        If the model learned from a test person, or a folder does not show who its people are.
+
     Examples
     --------
     >>> import fhlib
     >>> round(score(fhlib.back_project, fhlib.load_faces("orl")).gain, 1)
     0.4
     """
-    faces.examples(1)  # This refuses a set with no test faces.
+    tested = identify_test_faces(faces)
     if not 0 <= noise <= 0.2:
         raise ValueError(f"noise must be from 0 to 0.2, or 51 grey levels, got {noise:.4g}.")
     truth = as_image(faces.test)
     model = as_model(model, faces, camera=camera)
-    scale = truth.shape[-1] // model.low_shape[-1] if model.low_shape else 4
+    scale = truth.shape[-1] // model.low_shape[-1] if model.low_shape else scale_of(model)
     camera = (camera or model.camera or Camera.box(truth.shape, scale)).resized(truth.shape)
     model = as_model(model, camera=camera)
     low = camera(truth)
     low += noise * np.random.default_rng(0).standard_normal(low.shape, np.float32)
-    enlarged, seconds = timed(model.hallucinate, low[:TIMED])
-    results = np.array(
-        enlarged + (list(model.hallucinate(low[TIMED:])) if len(low) > TIMED else [])
-    )
+    with testing(model, tested):
+        first, seconds = timed(model.hallucinate, low[:TIMED])
+        rest = model.hallucinate(low[TIMED:]) if len(low) > TIMED else []
+    results = np.array([*first, *rest])
     with thread_pool(1) as pool:
         texture = pool.submit(
             realism_or_nan, truth, results
@@ -87,4 +95,5 @@ def score(
             details=detail(truth, results),
             seconds=seconds,
             realism=texture.result(),
+            conditions=checksum(truth, camera.rows, camera.cols, float(noise)),
         )

@@ -5,14 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from .._cache import cached
 from .._progress import progress
+from .._storage import DATA
 from .._threads import thread_pool
 from ..finding import find_faces
 from ..geometry import align, as_landmarks, eye_distance
 from ..images import Array, as_bytes
 from ..photos.listing import survey
 from .landmark_table import Entry, file_key, read_landmarks
-from .people import doubts, held_out, people_in
+from .people import doubt_about, held_out, people_in
 from .portraits import Portrait, read_grey
 
 LEAST_EYE_DISTANCE = 18
@@ -39,7 +41,14 @@ def read_folder(folder: Path) -> tuple[list[Portrait], Array, dict[str, str]]:
 
     names = [name for name in paths if name not in skipped]
     photos = [(paths[name], entries.get(name)) for name in names]
-    results = dict(zip(names, _crop_all(photos)))
+    files = [
+        *(path for path, _ in photos),
+        *sorted(DATA.glob("*.npz")),
+    ]  # With the finder's weights.
+    versions = [
+        (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in map(Path.stat, files)
+    ]
+    results = dict(zip(names, cached(_crop_all, photos, versions, public=False)))
     usable = {name: result for name, result in results.items() if not isinstance(result, str)}
     skipped |= {name: result for name, result in results.items() if isinstance(result, str)}
     skipped = dict(sorted(skipped.items()))
@@ -50,11 +59,11 @@ def read_folder(folder: Path) -> tuple[list[Portrait], Array, dict[str, str]]:
 
     people = people_in(list(usable), entries)
     tested = held_out(people, entries)
-    for doubt in doubts(list(usable), entries):
-        _log.warning("%s", doubt)
     portraits = [
-        Portrait(paths[name], people[name], landmarks, is_test=people[name] in tested)
-        for name, (landmarks, _) in usable.items()
+        Portrait(
+            paths[name], people[name], points, people[name] in tested, doubt_about(name, entries)
+        )
+        for name, (points, _) in usable.items()
     ]
     return portraits, np.array([crop for _, crop in usable.values()]), skipped
 
@@ -85,7 +94,9 @@ def _crop(path: Path, entry: Entry | None) -> tuple[Array, Array] | str:
     return landmarks, as_bytes(align(grey, landmarks))
 
 
-def _crop_all(photos: list[tuple[Path, Entry | None]]) -> list[tuple[Array, Array] | str]:
-    """Crop every photo."""
+def _crop_all(
+    photos: list[tuple[Path, Entry | None]], versions: object
+) -> list[tuple[Array, Array] | str]:
+    """Crop every photo. ``versions`` only tell the cache when a file has changed."""
     with thread_pool(4) as pool:
         return list(progress("Aligning", pool.map(lambda pair: _crop(*pair), photos), len(photos)))

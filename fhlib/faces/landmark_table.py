@@ -1,5 +1,6 @@
 """Reading a ``landmarks.csv`` as spreadsheets save it."""
 
+import codecs
 import csv
 import io
 import re
@@ -8,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from bs4 import UnicodeDammit
 
 from ..images import Array
 from .portraits import LANDMARK_COLUMNS
@@ -18,6 +18,8 @@ REQUIRED = ["file", *LANDMARK_COLUMNS]
 
 @dataclass(frozen=True)
 class Entry:
+    """One row of the table. ``person`` and ``split`` are empty where it gives none."""
+
     landmarks: Array
     person: str
     split: str
@@ -39,11 +41,23 @@ def _number(text: str, column: str, decimal: str) -> float:
     return float(text)
 
 
+def _text(path: Path) -> str:
+    """Read UTF-8, or UTF-16 with a byte-order mark. A file does not say which other one it is in."""
+    data = path.read_bytes()
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    if bad := re.search("[\0\N{REPLACEMENT CHARACTER}]", text):
+        line = len(text[: bad.end()].splitlines())
+        raise ValueError(
+            f"{path}, line {line}, is not UTF-8 text. Open the file in the program that made it, "
+            'and save it with the encoding UTF-8. In Excel, that is Save As, "CSV UTF-8".'
+        )
+    return text
+
+
 def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
     """Return the line number and cells of each row under the header, wherever that is."""
-    # A byte-order mark decides, then UTF-8. Only other files are guessed at, by charset-normalizer.
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8"]).unicode_markup
-    lines = io.StringIO(text or "", newline="").readlines()
+    lines = io.StringIO(_text(path), newline="").readlines()
     for start, line in enumerate(lines):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -52,10 +66,8 @@ def _rows(path: Path) -> list[tuple[int, dict[str, str]]]:
                 continue
             if twice := [name for name in REQUIRED if header.count(name) > 1]:
                 raise ValueError(f"{path} has two columns named {twice[0]}. Remove one.")
-            reader, rows = (
-                csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True),
-                [],
-            )
+            reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+            rows = []
             for row in reader:
                 number = start + 1 + reader.line_num
                 if "".join(row[len(header) :]).strip():

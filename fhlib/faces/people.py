@@ -7,22 +7,23 @@ import unicodedata
 from .landmark_table import Entry
 
 
-def _said(name: str, entries: dict[str, Entry]) -> str:
+def plain_name(person: str) -> str:
+    """Return one spelling for names that differ only in case, spaces or the coding of accents."""
+    return " ".join(unicodedata.normalize("NFKC", person).casefold().split())
+
+
+def _listed_person(name: str, entries: dict[str, Entry]) -> str:
     """Return the person whom the table names for a photo, if it names one."""
     return entries[name].person if name in entries else ""
 
 
 def people_in(names: list[str], entries: dict[str, Entry]) -> dict[str, str]:
-    """Map each photo to its person: the table's, or else its subfolder, or else the photo itself.
-
-    Spellings that differ only in case, spaces or the coding of accents are one person.
-    """
+    """Map each photo to its person: the table's, or else its subfolder, or else the photo itself."""
     spellings: dict[str, str] = {}
     people = {}
     for name in names:
-        person = _said(name, entries) or name.split("/")[0]
-        plain = " ".join(unicodedata.normalize("NFKC", person).casefold().split())
-        people[name] = spellings.setdefault(plain, person)
+        person = _listed_person(name, entries) or name.split("/")[0]
+        people[name] = spellings.setdefault(plain_name(person), person)
     return people
 
 
@@ -39,16 +40,12 @@ def held_out(people: dict[str, str], entries: dict[str, Entry]) -> set[str]:
     return set(shuffled[1 : 1 + max(len(shuffled) // 8, 1)])
 
 
-def doubts(names: list[str], entries: dict[str, Entry]) -> list[str]:
-    """Say where the folder's layout does not show who is who."""
-    unnamed = [name.split("/") for name in names if not _said(name, entries)]
-    risk = (
-        "Someone may then be in both training and test, which inflates scores. Give each person "
-        "one subfolder, or add a person column to landmarks.csv."
+def doubt_about(name: str, entries: dict[str, Entry]) -> str:
+    """Say why a photo's person is unknown: it is not directly in a subfolder, and no row says."""
+    if _listed_person(name, entries) or name.count("/") == 1:
+        return ""
+    return (
+        f"The folder does not show who is in {name!r}, so they may be in both training and test. "
+        "Put each person's photos directly in one subfolder, or add a person column to "
+        "landmarks.csv."
     )
-    found = []
-    if len(names) > 1 and (loose := sum(len(parts) == 1 for parts in unnamed)):
-        found.append(f"Each photo outside a subfolder ({loose}) counts as a new person. {risk}")
-    if nested := [parts[0] for parts in unnamed if len(parts) > 2]:
-        found.append(f"All the folders inside {nested[0]!r} count as one person. {risk}")
-    return found

@@ -25,10 +25,15 @@ def read_grey(path: Path) -> Array:
 
 @dataclass(frozen=True)
 class Portrait:
+    """A photo of one person, and where their face is."""
+
     path: Path
     person: str
-    landmarks: Array  # (3, 2), in the upright photo's pixels
+    landmarks: Array
+    """(3, 2), in the upright photo's pixels."""
     is_test: bool
+    doubt: str = ""
+    """Why its folder does not show who this is, if it does not."""
 
     def grey(self) -> Array:
         """Read the whole photo as 8-bit grey."""

@@ -1,4 +1,4 @@
-"""Many samples from each input, drawn once and then kept in the cache."""
+"""Many samples from each input."""
 
 from dataclasses import replace
 
@@ -8,12 +8,13 @@ from numpy.typing import ArrayLike
 from .._cache import cached
 from .._progress import progress
 from .._threads import thread_pool
+from ..downloads import NAMED_SETS
 from ..images import Array, as_image, require_count
 from ..network.flow import Flow
 from .model import Model
 
 
-def _draw(sampler: Flow, low: Array, count: int) -> Array:
+def _draw(low: Array, sampler: Flow, count: int) -> Array:
     seeds = range(sampler.seed, sampler.seed + count)
     with thread_pool(2) as pool:
         samples = pool.map(lambda seed: replace(sampler, seed=seed)(low), seeds)
@@ -21,7 +22,9 @@ def _draw(sampler: Flow, low: Array, count: int) -> Array:
 
 
 def draw_samples(model: Model, low: ArrayLike, count: int) -> Array:
-    """Run a sampler with ``count`` seeds, from its own upwards. The result is cached.
+    """Run a sampler with ``count`` seeds, from its own upwards.
+
+    The samples of a named set's test faces are cached.
 
     Parameters
     ----------
@@ -40,4 +43,11 @@ def draw_samples(model: Model, low: ArrayLike, count: int) -> Array:
     require_count("count", count, 1)
     if not hasattr(model.algorithm, "seed"):
         raise ValueError(f'{model.method} gives one result for each input. Use fit("flow").')
-    return cached(_draw, model.algorithm, as_image(low, shape=model.low_shape), count)
+    sets = str(model.trained_on).split(", ")
+    published = isinstance(model.algorithm, Flow) and set(sets) <= set(NAMED_SETS)
+    low = as_image(low, shape=model.low_shape)
+    return (
+        cached(_draw, low, model.algorithm, count)
+        if published
+        else _draw(low, model.algorithm, count)
+    )

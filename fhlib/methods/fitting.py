@@ -5,12 +5,15 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..eigenfaces import Eigenfaces
+from ..faces import FaceSet, load_faces
+from ..faces.identity import identify_training_faces, identify_weights_people
 from ..resample import Camera
 from . import learning
-from .functions import PlainFunction, load_function, name_of
+from .files import MethodFile
+from .functions import PlainFunction, bound, name_of
 from .learning import SAMPLES, SEED, WIDE_JITTER
 from .model import Model
-from .recipes import RECIPES
+from .recipes import RECIPES, Learner
 from .training_faces import Faces, training_faces
 
 Method = Model | Callable[..., Any] | str
@@ -55,21 +58,31 @@ def fit(method: str, faces: Faces = None, **settings: Any) -> Model:
             raise ValueError(f"camera must be a fhlib.Camera, got {type(camera).__name__}.")
         if settings.get("scale", camera.scale) != camera.scale:
             raise ValueError(f"scale={settings['scale']} contradicts {camera}. Give only one.")
-    return RECIPES[method](**settings).fit(faces)
+    recipe = RECIPES[method](**settings)
+    if not isinstance(recipe, Learner):
+        model = recipe.fit(faces)
+        seen = identify_weights_people(model.trained_on) if model.trained_on else frozenset()
+        return replace(model, seen=seen)
+    faces = load_faces() if faces is None else faces
+    seen = identify_training_faces(
+        faces if isinstance(faces, FaceSet) else training_faces(faces)[0]
+    )
+    return replace(recipe.fit(faces), seen=seen)
 
 
 def _fit_for(method: str, faces: Faces, camera: Camera | None) -> Model:
     """Fit a method with its defaults, telling it as much of the camera as it has settings for."""
-    wishes = {"scale": camera.scale, "camera": camera} if camera else {}
+    offered = {"scale": camera.scale, "camera": camera} if camera else {}
     known = _settings_of(method)
-    return fit(method, faces, **{name: value for name, value in wishes.items() if name in known})
+    return fit(method, faces, **{name: value for name, value in offered.items() if name in known})
 
 
 def as_model(method: Method, faces: Faces = None, *, camera: Camera | None = None) -> Model:
     """Return any kind of method as a :class:`Model`.
 
     A plain function is given one small aligned face (rows, cols), float32 in 0–1, and returns
-    the large one. If it has a parameter called ``scale`` or ``camera``, it is given that too.
+    the large one. If it has a parameter called ``scale`` or ``camera``, it is given that too,
+    unless ``functools.partial`` has bound it.
 
     Parameters
     ----------
@@ -77,7 +90,7 @@ def as_model(method: Method, faces: Faces = None, *, camera: Camera | None = Non
         A model, a plain function, a name in :data:`METHODS`, or ``"FILE.py:FUNCTION"``, which
         runs that file.
     faces
-        What a method given by name learns from.
+        What a method given by name learns from, and what ``load_faces()`` returns in a file.
     camera
         The camera that will take the small faces. A method given by name is fitted for it. A
         model that is already fitted stays as it is, but must have the same scale.
@@ -89,26 +102,40 @@ def as_model(method: Method, faces: Faces = None, *, camera: Camera | None = Non
     >>> as_model(blocks, camera=Camera.box((128, 96), 8)).hallucinate([[0.2, 0.4]]).shape
     (8, 16)
     """
-    name = None
-    if isinstance(method, str):
-        name = method
-        method = load_function(name) if ":" in name else _fit_for(name, faces, camera)
+    name, file = method if isinstance(method, str) else None, None
+    if name is not None and ":" in name:
+        path, _, function = name.rpartition(":")
+        file = MethodFile(path, faces if isinstance(faces, FaceSet) and len(faces.train) else None)
+        method = file.load(function)
+    elif name is not None:
+        method = _fit_for(name, faces, camera)
     if not isinstance(method, Model):
         if not callable(method):
             raise ValueError(
                 f"{name or 'A method'} must be a function or a model, not {type(method).__name__}."
             )
-        name = name or name_of(method)
-        method = Model(name, PlainFunction(method, name, None))
+        name, own_camera = name or name_of(method), bound(method).get("camera")
+        method = Model(name, PlainFunction(method, name, own_camera, file), camera=own_camera)
     model = replace(method, method=name) if name else method
-    if camera and isinstance(model.algorithm, PlainFunction):
-        return replace(model, algorithm=replace(model.algorithm, camera=camera), camera=camera)
-    if camera and model.camera and model.camera.scale != camera.scale:
+    return _with_camera(model, camera) if camera else model
+
+
+def _with_camera(model: Model, camera: Camera) -> Model:
+    """Tell a function of the camera, unless it has its own. Refuse a camera of another scale."""
+    if isinstance(model.algorithm, PlainFunction) and model.camera is None:
+        model = replace(model, algorithm=replace(model.algorithm, camera=camera), camera=camera)
+    if model.camera and (scale := scale_of(model)) != camera.scale:
         raise ValueError(
-            f"{model.method} enlarges {model.camera.scale} times, so it cannot work at scale "
-            f"{camera.scale}."
+            f"{model.method} enlarges {scale} times, so it cannot work at scale {camera.scale}."
         )
     return model
+
+
+def scale_of(model: Model) -> int:
+    """Return how many times a model enlarges: 4, unless it was made for another scale."""
+    if isinstance(model.algorithm, PlainFunction):
+        return model.algorithm.scale
+    return model.camera.scale if model.camera else 4
 
 
 def fit_eigenfaces(

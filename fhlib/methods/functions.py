@@ -1,17 +1,15 @@
-"""A plain function as a method: finding it in its file, calling it, and checking its answer."""
+"""A plain function as a method: calling it, and checking its answer."""
 
 import inspect
-import sys
-import traceback
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
-from types import ModuleType
+from functools import partial
 from typing import Any
 
-from ..geometry import SHAPE
 from ..images import Array, as_image, each
 from ..resample import Camera
+from .files import MethodFile, describe
 
 
 def name_of(function: Callable[..., Any]) -> str:
@@ -20,36 +18,9 @@ def name_of(function: Callable[..., Any]) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
-def _what_happened(error: BaseException) -> str:
-    """Describe an error, with the last line that it passed in the first file that we called."""
-    _, *frames = traceback.extract_tb(error.__traceback__)
-    lines = [frame.lineno for frame in frames if frame.filename == frames[0].filename]
-    return f"{type(error).__name__}{f' at line {lines[-1]}' if lines else ''}: {error}"
-
-
-def load_function(address: str) -> Any:
-    """Run the file of ``FILE.py:FUNCTION``, and return what it calls FUNCTION."""
-    file, _, name = address.rpartition(":")
-    path = Path(file).expanduser().resolve()
-    if not path.is_file():
-        raise ValueError(f"Cannot load {address}: there is no file {file}.")
-    module = ModuleType(f"fhlib_method_{path.stem}")
-    module.__file__, sys.modules[module.__name__] = str(path), module
-    if str(path.parent) not in sys.path:  # The file may import its neighbours.
-        sys.path.append(str(path.parent))
-    try:
-        # Not an import, whose stored bytecode can hide an edit made within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise ValueError(f"Cannot load {address}: {_what_happened(error)}") from error
-    if not hasattr(module, name):
-        own = [
-            key
-            for key, value in vars(module).items()
-            if inspect.isfunction(value) and value.__module__ == module.__name__
-        ]
-        raise ValueError(f"{file} has no function {name!r}. It has: {', '.join(own) or 'none'}.")
-    return getattr(module, name)
+def bound(function: Callable[..., Any]) -> dict[str, Any]:
+    """Return the keywords that ``functools.partial`` has bound to a function."""
+    return function.keywords if isinstance(function, partial) else {}
 
 
 @dataclass(frozen=True)
@@ -61,14 +32,21 @@ class PlainFunction:
     camera: Camera | None
     """The camera in use. With None, the function is told of the 4 × 4 box average, but may
     enlarge by any whole number."""
+    file: MethodFile | None = None
+    """The file that it was loaded from, if any."""
+
+    @property
+    def scale(self) -> int:
+        """The enlargement: the one that is bound to the function, or the camera's, or 4."""
+        return bound(self.function).get("scale") or (self.camera.scale if self.camera else 4)
 
     def _keywords(self, low: Array) -> dict[str, Any]:
-        """Return those of ``scale`` and ``camera`` that the function has parameters for."""
-        camera = self.camera or Camera.box(SHAPE)
-        asked = inspect.signature(self.function).parameters
-        keywords: dict[str, Any] = {"scale": camera.scale} if "scale" in asked else {}
+        """Return those of ``scale`` and ``camera`` that the function takes and has not bound."""
+        asked = inspect.signature(self.function).parameters.keys() - bound(self.function).keys()
+        keywords: dict[str, Any] = {"scale": self.scale} if "scale" in asked else {}
         if "camera" in asked:
-            keywords["camera"] = camera.resized(tuple(n * camera.scale for n in low.shape))
+            shape = tuple(side * self.scale for side in low.shape)
+            keywords["camera"] = (self.camera or Camera.box(shape, self.scale)).resized(shape)
         return keywords
 
     def _enlarge(self, low: Array) -> Array:
@@ -76,7 +54,7 @@ class PlainFunction:
         try:
             answer = self.function(low.copy(), **keywords)
         except (Exception, SystemExit) as error:
-            raise ValueError(f"{self.name} raised {_what_happened(error)}") from error
+            raise ValueError(f"{self.name} raised {describe(error)}") from error
         if answer is None:
             raise ValueError(f"{self.name} returned None. Is its `return` missing?")
         try:
@@ -95,4 +73,5 @@ class PlainFunction:
 
     def __call__(self, low: Array) -> Array:
         """Enlarge a face or a stack, unclipped."""
-        return each(self._enlarge, low)
+        with self.file.running() if self.file else nullcontext():
+            return each(self._enlarge, low)

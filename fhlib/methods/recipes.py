@@ -223,7 +223,7 @@ class Freeman(WithPatches):
 
 
 @recipe("baker-kanade")
-class BakerKanade(Learner):
+class BakerKanadeRecipe(Learner):
     """Gradients copied by parent structure."""
 
     prior_weight: float = baker_kanade.PRIOR_WEIGHT
@@ -280,7 +280,7 @@ class Dct(Learner):
 
 
 @recipe("network")
-class Network(Recipe):
+class NetworkRecipe(Recipe):
     """The residual network. It comes trained, at scale 4."""
 
     weights: str | Path | None = None
@@ -291,7 +291,7 @@ class Network(Recipe):
 
 
 @recipe("flow")
-class Flow(Recipe):
+class FlowRecipe(Recipe):
     """The flow sampler. It comes trained, at scales 4 and 8. One step gives the mean face."""
 
     scale: int = 4

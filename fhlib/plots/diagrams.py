@@ -11,7 +11,7 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Rectangle
 from PIL import Image
 
 from ..images import Array, as_bytes
-from .colours import BLUE, GREY
+from .colours import BLUE, DARK_GREY
 
 Point = tuple[float, float]
 
@@ -26,11 +26,11 @@ class Part(NamedTuple):
 
     def edge(self, towards: Array, gap: float = 4) -> Array:
         """Return the point just outside the edge, on the way from the centre to another point."""
-        way = towards - self[:2]
+        direction = towards - self[:2]
         if not self.width:
             return np.array(self[:2], float)
-        reach = np.abs(way) / (np.array(self[2:]) / 2 + gap)
-        return self[:2] + way / reach.max()
+        reach = np.abs(direction) / (np.array(self[2:]) / 2 + gap)
+        return self[:2] + direction / reach.max()
 
 
 def _pale(colour: str) -> Array:
@@ -106,7 +106,7 @@ class Diagram:
             left, top = x - width / 2 + column * cell, y - height / 2 + row * cell
             colour = (colours or {}).get((row, column))
             fill = (_pale(colour) * 2 + to_rgb(colour)) / 3 if colour else "white"
-            self.ax.add_patch(Rectangle((left, top), cell, cell, fc=fill, ec=GREY, lw=0.9))
+            self.ax.add_patch(Rectangle((left, top), cell, cell, fc=fill, ec=DARK_GREY, lw=0.9))
             text = value if isinstance(value, str) else f"{value:.3g}".replace("-", "−")
             self.text(left + cell / 2, top + cell / 2, text, size=13)
         self.text(x, y + height / 2 + 6, title, va="top")
@@ -122,15 +122,15 @@ class Diagram:
         bend: float = 0,
         dashed: bool = False,
     ) -> None:
-        """Join two parts or points. A ``bend`` near 0.3 bows it to its left, and −0.3 to its right.
+        """Join two parts or points. A ``bend`` near 0.3 curves it to its left, −0.3 to its right.
 
-        The label goes outside the bow, or else above or to the right of a straight arrow.
+        The label goes outside the curve, or else above or to the right of a straight arrow.
         """
         start, end = Part(*start), Part(*end)
-        way = np.subtract(end[:2], start[:2])
-        left = np.array([way[1], -way[0]])
-        bow = np.add(start[:2], end[:2]) / 2 + bend * left
-        tail, head = start.edge(bow), end.edge(bow)
+        direction = np.subtract(end[:2], start[:2])
+        left = np.array([direction[1], -direction[0]])
+        control = np.add(start[:2], end[:2]) / 2 + bend * left
+        tail, head = start.edge(control), end.edge(control)
         self.ax.add_patch(
             FancyArrowPatch(
                 tuple(tail),

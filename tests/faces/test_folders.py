@@ -6,7 +6,9 @@ import pytest
 from PIL import Image
 
 import fhlib
+from fhlib.cli import main
 from fhlib.faces.landmark_table import REQUIRED, read_landmarks
+from fhlib.methods.weights import load_network, save_network
 
 HEADER = ",".join(REQUIRED)
 ROW = "Zoë Müller.png,27.25,1052.1,61.5,51,44.5,88"
@@ -98,17 +100,87 @@ def test_spellings_of_a_name_are_one_person(listed):
         listed(columns=",person,split", cells=lambda p: next(halves))
 
 
-def test_a_layout_that_hides_who_is_who_is_warned_of_each_time(folder, listed, caplog):
-    listed()
-    assert caplog.text == ""
-    (folder / "s01/s01_01.png").rename(folder / "s01_01.png")
-    (folder / "s02").rename(folder / "s03/s02")
-    for _ in range(2):
-        listed()
-    assert caplog.text.count("both training and test") == 4
-    caplog.clear()
-    listed(columns=",person", cells=lambda p: f",{p.name[:3]}")
-    assert caplog.text == ""
+@pytest.mark.parametrize(("old", "new"), [("s01/s01_01.png", "s01_01.png"), ("s02", "s03/s02")])
+def test_a_layout_that_hides_who_is_who_is_not_scored_on(
+    folder, listed, old, new, capsys
+):
+    (folder / old).rename(folder / new)
+    faces = listed()
+    for tested in (faces, faces.validation()):
+        with pytest.raises(ValueError, match=f"does not show who is in '{new}.*person column"):
+            fhlib.score("spline", tested)
+    for more in ([], ["--photos"]):
+        assert main(["compare", "--faces", str(folder), *more]) == 1
+        assert "does not show who" in capsys.readouterr().err
+    assert (
+        main(["compare", "--faces", str(folder), "--test-faces", "orl", "--method", "spline"]) == 0
+    )
+    assert "50 faces of 5 people from orl" in capsys.readouterr().out
+    named = listed(columns=",person", cells=lambda p: f",{p.name[:3]}")
+    assert len(fhlib.score("spline", named).gains) == 3
+
+
+def quick_fit(faces):
+    return fhlib.fit("dct", faces, size=None, samples=4, neighbours=2, rounds=1)
+
+
+@pytest.fixture
+def private(folder, listed):
+    """The folder's faces, as negatives: no published set has those."""
+    for path in folder.rglob("*.png"):
+        Image.eval(Image.open(path), lambda value: 255 - value).save(path)
+    return listed()
+
+
+def test_a_folders_people_are_known_under_any_path_and_in_weights(folder, private, monkeypatch):
+    assert len(fhlib.score(quick_fit(private.validation()), private.validation()).gains) == 6
+    save_network(folder.parent / "mine.npz", load_network()[0], "faces")
+    monkeypatch.chdir(folder.parent)
+    for model in (quick_fit(private), fhlib.fit("network", weights="mine.npz")):
+        assert len(fhlib.score(model, private).gains) == 3
+        with pytest.raises(ValueError, match="now tested on"):
+            fhlib.score(model, fhlib.load_faces("faces").validation())
+
+
+def test_one_name_in_two_folders_is_one_person(folder, private, orl):
+    other, portrait = folder.parent / "other", orl.portraits[200]
+    other.mkdir()
+    Image.fromarray(255 - portrait.grey()).save(other / "a.png")
+    row = ",".join(
+        ["a.png", *map(str, portrait.landmarks.ravel()), private.train_people[0].upper()]
+    )
+    (other / "landmarks.csv").write_text(f"{HEADER},person,split\n{row},test")
+    with pytest.raises(ValueError, match="now tested on"):
+        fhlib.score(quick_fit(private), fhlib.load_faces(other))
+
+
+def test_a_users_file_learns_from_the_set_that_is_named(folder, private, monkeypatch, capsys):
+    mine = folder.parent / "mine.py"
+    mine.write_text("import fhlib\nprint(len(fhlib.load_faces().train), 'faces')\nf = fhlib.spline")
+    assert main(["compare", "--faces", str(folder), "--method", f"{mine}:f"]) == 0
+    assert capsys.readouterr().err == "21 faces\n"
+    monkeypatch.setenv("FHLIB_FACES", str(folder))
+    assert np.array_equal(fhlib.load_faces().train, private.train)
+
+
+def test_nothing_made_from_own_photos_is_cached_unless_asked(
+    folder, private, orl, home, monkeypatch
+):
+    def use_them():
+        faces = fhlib.load_faces(folder)
+        for train in (faces, faces.train[:3], np.concatenate([orl.train[:3], faces.train[:1]])):
+            quick_fit(train)
+        fhlib.fit_eigenfaces(faces, samples=4)
+        sampler = fhlib.fit("flow", scale=8, steps=1)
+        fhlib.draw_samples(sampler, fhlib.downsample(faces.test[0], scale=8), 1)
+        return list(home.rglob("*.*"))
+
+    monkeypatch.delenv("FHLIB_CACHE_OWN")
+    assert use_them() == []
+    monkeypatch.setenv("FHLIB_CACHE_OWN", "1")
+    assert [path.stat().st_mode & 0o077 for path in use_them()] == [0] * 6
+    (folder / "s01/s01_01.png").write_bytes(b"")
+    assert list(fhlib.load_faces(folder).skipped) == ["s01/s01_01.png"]
 
 
 def test_links_are_followed_once_and_what_is_left_out_is_listed(folder, listed, monkeypatch):
@@ -148,7 +220,7 @@ def test_valid_utf8_is_never_guessed_at(name, tmp_path):
 def test_an_empty_folder_and_an_unknown_name_are_refused(tmp_path):
     with pytest.raises(ValueError, match="no usable photo"):
         fhlib.load_faces(tmp_path)
-    with pytest.raises(ValueError, match="orl, congress, london"):
+    with pytest.raises(ValueError, match="orl, congress, fairface, london"):
         fhlib.load_faces("feret")
 
 
@@ -163,7 +235,7 @@ SAVED = {
     "plain": TEXT.encode(),
     "Excel UTF-8": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
     "Excel Unicode text": TEXT.replace(",", "\t").encode("utf-16"),
-    "Excel on Windows": TEXT.encode("cp1252"),
+    "UTF-16, big-endian": ("\ufeff" + TEXT).encode("utf-16-be"),
     "decimal commas": TEXT.replace(",", ";").replace(".", ",").replace(",png", ".png").encode(),
     "thousands": TEXT.replace("1052.1", '"1,052.1"').encode(),
     "title and gaps": f"sep=,\nMy faces,,\n\n{HEADER},\n,,,,,,\n{ROW},\n\n".encode(),
@@ -190,4 +262,13 @@ def test_tables_as_spreadsheets_save_them(kind, tmp_path):
 def test_an_unreadable_table_names_the_cause(text, words, tmp_path):
     (tmp_path / "t.csv").write_text(text, encoding="utf-8")
     with pytest.raises(ValueError, match=words):
+        read_landmarks(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line"), [("cp1252", 2), ("mac-roman", 2), ("utf-16-le", 1), ("utf-32", 1)]
+)
+def test_another_encoding_is_refused_with_the_step_that_mends_it(encoding, line, tmp_path):
+    (tmp_path / "t.csv").write_bytes(TEXT.encode(encoding))
+    with pytest.raises(ValueError, match=f'line {line}, is not UTF-8.*Save As, "CSV UTF-8"'):
         read_landmarks(tmp_path / "t.csv")
