@@ -55,10 +55,11 @@ def sources_of(module: str) -> dict[str, bytes]:
 def _trim(folder: Path) -> None:
     """Keep the most recently used entries that fit the limit, and always the very latest."""
     with suppress(FileNotFoundError):  # Another kernel is trimming the same folder.
-        total = 0
-        for age, path in enumerate(sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)):
+        files, total = filter(Path.is_file, folder.rglob("*")), 0
+        for age, path in enumerate(sorted(files, key=os.path.getmtime, reverse=True)):
             total += path.stat().st_size
-            if total > CACHE_LIMIT and age > 0:
+            outdated = path.suffix not in (".zip", ".partial")  # It may hold a user's own photos.
+            if outdated or (total > CACHE_LIMIT and age > 0):
                 path.unlink()
 
 

@@ -102,6 +102,14 @@ def test_the_least_recently_used_goes_whatever_has_read_it(computes, home, monke
     assert len(list(home.rglob("*.zip"))) == 2
 
 
+def test_entries_of_earlier_releases_are_deleted(computes, home):
+    (home / "fits" / "fhlib").mkdir(parents=True)
+    for name in ("crops.pkl", "fhlib/output.pkl", "fhlib/metadata.json"):
+        (home / "fits" / name).touch()
+    computes(0)
+    assert [path.suffix for path in home.rglob("*.*")] == [".zip"]
+
+
 def test_a_home_that_cannot_be_written_runs_uncached(computes, home, caplog):
     home.touch()  # No folder can be made here, even by root.
     assert [computes(0), computes(0)] == [True, True]
