@@ -136,7 +136,7 @@ def transposed_prefilter(image):
 
 def face(low, *dictionary, before=prefilter, after=postfilter, kept=16):
     blocks = block_dct(before(fhlib.spline(low)))
-    blocks[..., 1:16] = block_by_tree(blocks[..., 1:16], *dictionary)
+    blocks[..., 1:16] = np.apply_along_axis(block_by_tree, -1, blocks[..., 1:16], *dictionary)
     return after(inverse_block_dct(blocks[..., :kept]))
 
 
