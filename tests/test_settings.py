@@ -1,14 +1,27 @@
 """Each documented setting that is not a method's own has the effect that its text gives it."""
 
+import io
+import os
+from unittest import mock
+
 import numpy as np
 import pytest
+from PIL import Image
 
 import fhlib
 from fhlib import plots, samples
 from fhlib._progress import progress
 from fhlib._storage import home as home_folder
+from fhlib.alignment import Surroundings
+from fhlib.cli import main
 from fhlib.comparison import make_scenes
-from fhlib.geometry import augment, eye_distance, move
+from fhlib.finding import default_aligner
+from fhlib.geometry import LOW_TEMPLATE, augment, eye_distance, move
+from fhlib.markov import key_patches, mid_band
+from fhlib.polishing import Polisher
+from fhlib.posterior import invisible_part
+from fhlib.resample import blur
+from fhlib.widgets import choice, explore, show, slider, switch
 
 
 def test_the_five_folds_hold_out_each_training_person_once(orl):
@@ -118,3 +131,81 @@ def test_each_setting_of_a_diagram_changes_its_picture(part):
         getattr(diagram, part)(*arguments, **setting)
         pictures.add(diagram.picture().tobytes())
     assert len(pictures) == 1 + len(settings)
+
+
+def test_write_photo_replaces_a_file_only_with_overwrite(tmp_path):
+    fhlib.write_photo(tmp_path / "a.png", np.zeros((4, 4)))
+    with pytest.raises(FileExistsError):
+        fhlib.write_photo(tmp_path / "a.png", np.ones((4, 4)))
+    assert fhlib.read_photo(tmp_path / "a.png").max() == 0
+    fhlib.write_photo(tmp_path / "a.png", np.ones((4, 4)), overwrite=True)
+    assert fhlib.read_photo(tmp_path / "a.png").min() == 1
+
+
+@pytest.mark.parametrize("method", ["learned", "paper"])
+def test_smallest_leaves_out_narrower_heads(method):
+    photo = samples.astronaut()  # The head is about 26 pixels wide.
+    counts = [len(fhlib.find_faces(photo, method=method, smallest=width)) for width in (18, 70)]
+    assert counts == [1, 0]
+
+
+def test_the_papers_finder_draws_its_restarts_from_rng():
+    rng = np.random.default_rng(0)
+    fhlib.find_faces(samples.astronaut(), method="paper", smallest=18, rng=rng)
+    assert rng.random() != np.random.default_rng(0).random()
+
+
+def test_more_rounds_starts_and_steps_each_lower_the_aligners_cost(orl):
+    aligner = default_aligner()
+    around = Surroundings.of(fhlib.downsample(orl.test[0]), LOW_TEMPLATE + 1.5)
+
+    def cost(**settings):
+        best = aligner.search(around, **{"rounds": 1, "starts": 2, "steps": 0} | settings)
+        return aligner.cost(around, best[None])[0]
+
+    assert max(cost(rounds=20), cost(starts=40), cost(steps=4)) < cost()
+
+
+def test_the_scale_of_the_invisible_part_and_of_the_keys(tiny):
+    hidden = invisible_part(tiny[0], scale=2)
+    assert abs(fhlib.downsample(hidden, scale=2)).max() < 1e-6 < abs(hidden).max()
+    assert np.allclose(mid_band(tiny[0], scale=2), tiny[0] - blur(tiny[0], 1))
+    assert key_patches(tiny[0], scale=2).shape == (8, 12, 4, 4)
+
+
+def test_the_polishers_ridge_and_rounds(orl):
+    low = fhlib.downsample(orl.train[:3])
+    loose, tight = (Polisher.fit(low, ridge=ridge) for ridge in (0.1, 100))
+    assert np.linalg.norm(tight.weights) < 0.1 * np.linalg.norm(loose.weights)
+    start = LOW_TEMPLATE + 0.4
+    none, four = (loose(low[0], start, rounds=rounds) for rounds in (0, 4))
+    assert np.allclose(none, start) and abs(four - LOW_TEMPLATE).mean() < 0.3
+
+
+def test_a_control_begins_at_its_start():
+    assert (slider("x", [1, 2]).value, slider("x", [1, 2], start=2).value) == (1, 2)
+    assert (choice("x", "ab").value, choice("x", "ab", start="b").value) == ("a", "b")
+    assert (switch("x").value, switch("x", start=False).value) == (True, False)
+
+
+def test_the_height_and_caption_of_pictures(monkeypatch):
+    shown, row = [], {"a": np.zeros((32, 32))}
+    monkeypatch.setattr("fhlib.widgets.stills.display", shown.append)
+    for settings in ({}, {"height": 128}, {"caption": "Words."}):
+        show(row, alt="Black.", **settings)
+    usual, short, captioned = (still.page().height for still in shown)
+    assert usual - short == 256 - 128 and captioned > usual
+    live = [explore(lambda: row, alt="Black.", height=height) for height in (256, 128)]
+    usual, short = (Image.open(io.BytesIO(one.picture.value)).height for one in live)
+    assert usual - short == 256 - 128
+
+
+def test_lab_passes_its_port_and_no_browser_to_jupyter(tmp_path, monkeypatch):
+    server = mock.Mock()
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.initialize_server", server)
+    monkeypatch.setenv("PATH", os.environ["PATH"])  # The command changes this and the folder.
+    monkeypatch.chdir(tmp_path)
+    options = ["--no-browser", "--port=8123"]
+    for given in ([], options):
+        assert main(["lab", str(tmp_path), *given]) == 0
+        assert [option for option in options if option in server.call_args.args[0]] == given

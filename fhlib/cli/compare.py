@@ -93,11 +93,12 @@ def run(args: argparse.Namespace) -> int:
     from ..faces.identity import identify_test_faces
     from ..images import GREY
     from ..methods import METHODS, as_model
+    from ..methods.model import testing
     from ..resample import Camera
 
     faces = load_faces(args.faces)
     tested = load_faces(args.test_faces) if args.test_faces else faces
-    identify_test_faces(tested)  # Refuse a set that cannot be scored on before the fits, not after.
+    identifiers = identify_test_faces(tested)  # This refuses an unusable set before any fit.
     camera = Camera.gaussian(tested.test.shape, args.scale, sigma=args.blur)
     if args.photos:
         scorer, what = _on_photos(args, tested)
@@ -109,7 +110,9 @@ def run(args: argparse.Namespace) -> int:
     for method in dict.fromkeys(args.method or METHODS):
         try:
             with redirect_stdout(sys.stderr):  # What a student's function prints is not a score.
-                scores.append(scorer(as_model(method, faces, camera=camera)))
+                model = as_model(method, faces, camera=camera)
+                with testing(model, identifiers):
+                    scores.append(scorer(model))
         except ValueError as error:
             say(f"Left out {method}: {error}", error=True)
             # Not every built-in method has every scale. Unless it was asked for, that is no fault.

@@ -8,6 +8,7 @@ import pytest
 
 import fhlib
 from fhlib import Camera, paired, score
+from fhlib.cli import main
 from fhlib.comparison import table
 from fhlib.downloads import manifest
 from fhlib.faces.identity import identify_weights_people
@@ -134,3 +135,14 @@ def test_scores_of_different_tests_are_not_compared(few):
                 compare([usual, other])
     same = score(fhlib.spline, few, Camera.gaussian(SHAPE, sigma=0), noise=0.0)
     assert paired(usual, same) == (0, 0)
+
+
+@pytest.mark.parametrize("mode", [[], ["--photos"]])
+def test_compare_leaves_out_a_model_that_saw_the_test(mode, split, tmp_path, monkeypatch, capsys):
+    tested = replace(split, portraits=[p for p in split.portraits if p.is_test][:2])
+    monkeypatch.setattr("fhlib.faces.load_faces", lambda source: tested)
+    (tmp_path / "mine.py").write_text(
+        "import fhlib\nf = fhlib.fit('dct', fhlib.load_faces('orl'), size=None, samples=4)"
+    )
+    assert main(["compare", "--method", f"{tmp_path}/mine.py:f", *mode]) == 1
+    assert LEAK in capsys.readouterr().err
