@@ -80,8 +80,8 @@ def score(
     low += noise * np.random.default_rng(0).standard_normal(low.shape, np.float32)
     with testing(model, tested):
         first, seconds = timed(model.hallucinate, low[:TIMED])
-        rest = model.hallucinate(low[TIMED:]) if len(low) > TIMED else []
-    results = np.array([*first, *rest])
+        rest = list(model.hallucinate(low[TIMED:])) if len(low) > TIMED else []
+    results = np.array(first + rest)
     with thread_pool(1) as pool:
         texture = pool.submit(
             realism_or_nan, truth, results

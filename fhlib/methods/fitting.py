@@ -27,7 +27,7 @@ def _settings_of(method: str) -> dict[str, Any]:
     if method not in METHODS:
         raise ValueError(
             f"Unknown method {method!r}. Choose from: {', '.join(METHODS)}. "
-            "Where a function of your own will do, write FILE.py:FUNCTION."
+            "For a function of your own, write FILE.py:FUNCTION."
         )
     return METHODS[method]
 
@@ -64,10 +64,8 @@ def fit(method: str, faces: Faces = None, **settings: Any) -> Model:
         seen = identify_weights_people(model.trained_on) if model.trained_on else frozenset()
         return replace(model, seen=seen)
     faces = load_faces() if faces is None else faces
-    seen = identify_training_faces(
-        faces if isinstance(faces, FaceSet) else training_faces(faces)[0]
-    )
-    return replace(recipe.fit(faces), seen=seen)
+    learned = faces if isinstance(faces, FaceSet) else training_faces(faces)[0]
+    return replace(recipe.fit(faces), seen=identify_training_faces(learned))
 
 
 def _fit_for(method: str, faces: Faces, camera: Camera | None) -> Model:
@@ -115,6 +113,7 @@ def as_model(method: Method, faces: Faces = None, *, camera: Camera | None = Non
                 f"{name or 'A method'} must be a function or a model, not {type(method).__name__}."
             )
         name, own_camera = name or name_of(method), bound(method).get("camera")
+        own_camera = own_camera if isinstance(own_camera, Camera) else None
         method = Model(name, PlainFunction(method, name, own_camera, file), camera=own_camera)
     model = replace(method, method=name) if name else method
     return _with_camera(model, camera) if camera else model
