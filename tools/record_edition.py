@@ -18,8 +18,7 @@ def record(release: str, notebooks: list[Path]) -> str:
     for path in notebooks:
         entry = asdict(editions.Chapter.of(path.name, course.read(path), release))
         entry["cells"] = [
-            {key: value for key, value in cell.items() if value or key == "lines"}
-            for cell in entry["cells"]
+            {key: value for key, value in cell.items() if value} for cell in entry["cells"]
         ]
         entries.append(json.dumps(entry).replace('{"id": ', '\n  {"id": ').replace(", \n", ",\n"))
     return "[\n" + ",\n".join(entries) + "\n]\n"

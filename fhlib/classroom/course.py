@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import resources
@@ -36,7 +37,7 @@ def chapters() -> list[Path]:
 
 
 def read(path: Path) -> NotebookNode:
-    """Read a notebook, or say that the file is not one. Other editors' liberties are forgiven."""
+    """Read a notebook, or say that the file is not one. It need not pass the schema."""
     try:
         notebook = nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
         for cell in notebook.cells:
@@ -47,20 +48,30 @@ def read(path: Path) -> NotebookNode:
     return notebook
 
 
+def encode(notebook: NotebookNode) -> bytes:
+    """Return the content of a notebook's file."""
+    # Half an emoji has no UTF-8 form, but its backslash form is JSON.
+    return (nbformat.v4.writes(notebook) + "\n").encode("utf-8", "backslashreplace")
+
+
 def write(notebook: NotebookNode, path: Path) -> None:
     """Write a notebook, whole or not at all."""
     with replacing(path) as scratch:
-        # Half an emoji has no UTF-8 form, but its backslash form is JSON.
-        scratch.write_text(nbformat.v4.writes(notebook) + "\n", "utf-8", "backslashreplace")
+        scratch.write_bytes(encode(notebook))
 
 
-def keep_copy(content: bytes, wanted: Path) -> Path:
-    """Save bytes under a name, numbered if another file has it, and return the name."""
+def keep_copy(content: bytes, wanted: Path, like: Path | None = None) -> Path:
+    """Save bytes under a name, numbered if another file has it, and return the name.
+
+    A new file gets the permissions of ``like``.
+    """
     for number in count(1):
         path = wanted if number == 1 else wanted.with_stem(f"{wanted.stem}-{number}")
         if not path.exists():
             with replacing(path) as scratch:
                 scratch.write_bytes(content)
+                if like:
+                    shutil.copymode(like, scratch)
         if path.is_file() and path.read_bytes() == content:
             break
     return path
@@ -168,5 +179,5 @@ def copy_course(folder: Path) -> Iterator[str]:
     if old:
         yield (
             f"The course has a newer version of {', '.join(old)}. Yours is kept. To move your work "
-            f"into the new one, run `fhlib update` in JupyterLab's terminal."
+            "into the new one, close it and run `fhlib update` in a terminal."
         )

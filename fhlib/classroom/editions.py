@@ -21,22 +21,10 @@ SLOTS = ("exercise", "experiment", "answer")
 """The roles of the cells that students fill in."""
 
 
-def _lines(source: str) -> list[str]:
-    return [line.rstrip() for line in source.splitlines() if line.strip()]
-
-
-def _digest(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:length]
-
-
 def digest(source: str) -> str:
     """Digest a cell's text, apart from blank lines and spaces at the ends of lines."""
-    return _digest("\n".join(_lines(source)), 12)
-
-
-def line_digests(source: str) -> set[str]:
-    """Digest each line, so that a cell is still known after some of them have changed."""
-    return {_digest(line, 5) for line in _lines(source)}
+    text = "\n".join(line.rstrip() for line in source.splitlines() if line.strip())
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
@@ -46,21 +34,11 @@ class Cell:
     id: str
     kind: str
     digest: str
-    lines: str
-    """Its :func:`line_digests`, with spaces between."""
     role: str = ""
     name: str = ""
     """The exercise or question that it belongs to."""
     text: str = ""
     """Kept only for a question, its model answer and its rubric, which the teacher is shown."""
-
-    def resembles(self, cell: NotebookNode) -> bool:
-        """Say whether a student's cell is this one, give or take their edits."""
-        if cell.cell_type != self.kind:
-            return False
-        ours = set(self.lines.split())
-        shared = len(ours & line_digests(cell.source))
-        return shared >= (1 if cell.get("id") == self.id else max(2, len(ours) / 2))
 
 
 @dataclass(frozen=True)
@@ -89,47 +67,43 @@ class Chapter:
             if exercise := course.exercise_of(cell):
                 role, name = "exercise", exercise
             shown = role in ("question", "solution", "rubric") and name and name not in points
-            lines = " ".join(sorted(line_digests(cell.source)))
             text = cell.source if shown else ""
-            cells.append(
-                Cell(cell.id, cell.cell_type, digest(cell.source), lines, role, name, text)
-            )
+            cells.append(Cell(cell.id, cell.cell_type, digest(cell.source), role, name, text))
         return cls(file, edition, course.stamp(notebook, "edition"), points, cells)
 
     def origins(self, notebook: NotebookNode) -> list[Cell | None]:
         """Return the cell that each of a student's cells began as, or None where they added it.
 
-        Some editors drop or replace cells' ids and tags, so each kind of evidence gets a turn,
-        from the surest down. A cell of the course is claimed once: a second copy was added.
+        A cell is known by its id. Where an editor has dropped or replaced that, it is known by
+        its unchanged text, or as the place of an answer. Each of the course's cells is matched
+        once, so a second copy counts as added.
         """
         cells = notebook.cells
+        digests = [digest(cell.source) for cell in cells]
         found: list[Cell | None] = [None] * len(cells)
         before = dict(zip(self.cells[1:], self.cells))
 
         def same_id(at: int, ours: Cell) -> bool:
-            return cells[at].get("id") == ours.id
+            return ours.id in (cells[at].get("id"), cells[at].metadata.get("id"))  # Colab's place.
 
         def same_text(at: int, ours: Cell) -> bool:
             return ours.role not in SLOTS and digests[at] == ours.digest
 
-        def fills(at: int, ours: Cell) -> bool:
+        def same_tag_and_name(at: int, ours: Cell) -> bool:
+            named = course.stamp(cells[at], "name") == ours.name
+            return ours.role in SLOTS and ours.role in course.tags(cells[at]) and named
+
+        def answers(at: int, ours: Cell) -> bool:
             if ours.role not in SLOTS or cells[at].cell_type != ours.kind:
                 return False
             if ours.role == "exercise":
                 return defines(cells[at].source, ours.name)
             return at > 0 and found[at - 1] is not None and found[at - 1] == before.get(ours)
 
-        digests = [digest(cell.source) for cell in cells]
         free = list(self.cells)
-        for evidence in (
-            lambda at, ours: same_id(at, ours) and (same_text(at, ours) or ours.role in SLOTS),
-            same_text,
-            lambda at, ours: same_id(at, ours) and ours.resembles(cells[at]),
-            fills,
-            lambda at, ours: ours.role not in SLOTS and ours.resembles(cells[at]),
-        ):
+        for matches in (same_id, same_text, same_tag_and_name, answers):
             for at in range(len(cells)):
-                if found[at] is None and (ours := next((c for c in free if evidence(at, c)), None)):
+                if found[at] is None and (ours := next((c for c in free if matches(at, c)), None)):
                     found[at] = ours
                     free.remove(ours)
         return found
@@ -152,6 +126,11 @@ def known() -> list[Chapter]:
             if (chapter.file, chapter.stamp) not in current:
                 found.append(chapter)
     return found
+
+
+def current(file: str) -> Chapter:
+    """Return the installed edition of a chapter."""
+    return next(chapter for chapter in known() if chapter.file == file)
 
 
 def recognise(notebook: NotebookNode, file_name: str) -> Chapter | None:
@@ -179,17 +158,8 @@ def recognise(notebook: NotebookNode, file_name: str) -> Chapter | None:
 
 def runnable(notebook: NotebookNode, chapter: Chapter) -> list[str]:
     """Return each cell's code, or "" if it is prose or acts for the user, as a Save cell does."""
-    acting = [
-        cell
-        for edition in known()
-        for cell in edition.cells
-        if edition.file == chapter.file and cell.role == "skip-marking"
-    ]
-    return [
-        cell.source
-        if cell.cell_type == "code"
-        and "skip-marking" not in course.tags(cell)
-        and not any(ours.resembles(cell) or ours.digest == digest(cell.source) for ours in acting)
-        else ""
-        for cell in notebook.cells
-    ]
+    sources = []
+    for cell, origin in zip(notebook.cells, chapter.origins(notebook)):
+        acts = "skip-marking" in (*course.tags(cell), origin and origin.role)
+        sources.append(cell.source if cell.cell_type == "code" and not acts else "")
+    return sources

@@ -1,115 +1,107 @@
-"""Moving a student's work from their copy of a chapter into its current edition."""
+"""Moving a student's work from their copy of a chapter into its current edition.
+
+This is a three-way merge of cells: the old edition, the student's copy of it, and the new edition.
+It does not read their code, so :mod:`.update` runs the result to see whether it still works.
+"""
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import nbformat
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_raw_cell
+from nbformat.v4 import new_markdown_cell
 
-from . import course, editions, statements
+from . import course, editions
 from .editions import SLOTS, Cell, Chapter
 
-CHANGED = "**Your version** of a cell that the course has since changed or removed:"
-SWITCHED_OFF = " (it does not run; to run it, change its type from Raw to Code):"
-CARRIED = "# From your earlier notebook: your next cell uses this, and the new chapter lacks it.\n"
+NOTE = "The next cell is **your version** of one that the course has since changed or removed."
 
 
-def _own(cell: NotebookNode) -> NotebookNode:
-    """Copy a student's cell, less the marks that would make it pass for one of the course's."""
+class Placed(NamedTuple):
+    """A cell of the merged chapter."""
+
+    cell: NotebookNode
+    old_index: int | None = None
+    """Where it was in the student's copy, if it was there."""
+    is_theirs: bool = False
+
+
+def _as_added(cell: NotebookNode) -> NotebookNode:
+    """Copy a student's cell without the id and metadata that mark the course's cells."""
     copy = nbformat.from_dict(cell)
-    copy.metadata.pop("fhlib", None)
+    copy.pop("id", None)
+    for key in ("id", "fhlib"):
+        copy.metadata.pop(key, None)
     if "tags" in copy.metadata:
         roles = {*SLOTS, "question", "solution", "rubric"}
         copy.metadata.tags = [tag for tag in course.tags(cell) if tag not in roles]
-    copy.pop("id", None)
     return copy
 
 
-def _set_aside(cell: NotebookNode, chapter: Chapter) -> list[NotebookNode]:
-    """Keep a changed cell beside the new one. Old code could rebind the new chapter's names."""
-    answers = any(editions.defines(cell.source, name) for name in chapter.points)
-    if cell.cell_type != "code" or answers:
-        return [new_markdown_cell(CHANGED), _own(cell)]
-    return [new_markdown_cell(CHANGED[:-1] + SWITCHED_OFF), new_raw_cell(cell.source)]
+def _new_edition(old: NotebookNode, was: Chapter, origins: list[Cell | None]) -> NotebookNode:
+    """Read the current edition, with solutions only if the student's copy has them."""
+    new = course.read(course.NOTEBOOKS / was.file)
+    has_solutions = any(origin and origin.role == "solution" for origin in origins)
+    if course.stamp(old, "handout") or not has_solutions:
+        return course.without_solutions(new)
+    return new
 
 
-def _key(cell: Cell) -> tuple[str, str]:
-    """Return what stays the same about a cell from one edition to the next."""
-    return (cell.role, cell.name) if cell.role in SLOTS else (cell.kind, cell.id)
-
-
-def _placed(
-    old: NotebookNode, was: Chapter, new: NotebookNode, now: Chapter
-) -> list[tuple[NotebookNode, int | None]]:
-    """Lay the student's cells among the new ones. Each of theirs comes with its old position."""
-    place = {_key(cell): at for at, cell in enumerate(now.cells)}
+def _place(
+    old: NotebookNode, was: Chapter, origins: list[Cell | None], new: NotebookNode
+) -> list[Placed]:
+    """Put each cell that the student added or changed among the new edition's cells."""
+    now = Chapter.of(was.file, new)
+    index_of = {cell.id: index for index, cell in enumerate(now.cells)}
     # In an edition of which there is no record, a difference may be the course's own.
     recorded = course.stamp(old, "edition") in (was.stamp, None)
-    origins = was.origins(old)
-    cells: list[tuple[NotebookNode, int | None]] = [(cell, None) for cell in new.cells]
-    after: dict[int, list[tuple[NotebookNode, int]]] = defaultdict(list)
-    last = -1
-    for position, (cell, origin) in enumerate(zip(old.cells, origins)):
-        twin = place.get(_key(origin)) if origin else None
-        last = last if twin is None else twin
-        if editions.digest(cell.source) == (origin.digest if origin else editions.digest("")):
+    cells = [Placed(cell) for cell in new.cells]
+    after: dict[int, list[Placed]] = defaultdict(list)
+    previous = -1  # The new index of the last of the course's cells that was passed.
+
+    for old_index, (cell, origin) in enumerate(zip(old.cells, origins)):
+        theirs = Placed(_as_added(cell), old_index, is_theirs=True)
+        if origin is None:
+            after[previous] += [theirs] if cell.source.strip() else []
             continue
-        if origin is None or (origin.role in SLOTS and twin is None):
-            following = next(filter(None, origins[position + 1 :]), None)
-            if following is None:
-                last = len(cells) - 1
-            elif following.role == "exercise" and _key(following) in place:
-                last = place[_key(following)] - 1  # A helper goes where its exercise goes.
-            after[last].append((_own(cell), position))
-        elif twin is not None and (
-            origin.role in SLOTS or (recorded and origin.digest == now.cells[twin].digest)
-        ):
-            theirs, ours = _own(cell), new.cells[twin]
-            theirs.id, theirs.metadata = ours.id, theirs.metadata | ours.metadata
-            cells[twin] = theirs, position
-        else:
-            after[last] += [(kept, position) for kept in _set_aside(cell, was)]
-    return [*after[-1], *(pair for at, cell in enumerate(cells) for pair in [cell, *after[at]])]
+        edited = editions.digest(cell.source) != origin.digest
+        if origin.role == "skip-marking":
+            theirs.cell.metadata.tags = sorted({*course.tags(theirs.cell), origin.role})
+        if origin.id not in index_of:
+            after[previous] += [Placed(new_markdown_cell(NOTE)), theirs] if edited else []
+            continue
+        previous = index = index_of[origin.id]
+        ours = now.cells[index]
+        same_task = ours.role in SLOTS and (ours.role, ours.name) == (origin.role, origin.name)
+        cells[index] = Placed(new.cells[index], old_index)
+        if edited and (same_task or (recorded and ours.digest == origin.digest)):
+            theirs.cell.id = ours.id
+            theirs.cell.metadata.update(new.cells[index].metadata)
+            cells[index] = theirs
+        elif edited:  # Theirs runs first, so the lesson goes on with the new cell's variables.
+            after[index - 1] += [Placed(new_markdown_cell(NOTE)), theirs]
+
+    # Where an exercise's cell was merged into another, a fresh stub would overwrite the answer.
+    code = "\n".join(cell.source for cell in old.cells if cell.cell_type == "code")
+    answered = {name for name in was.points if editions.defines(code, name)}
+    placed = after[-1]
+    for index, ours in enumerate(now.cells):
+        merged_away = ours.role == "exercise" and cells[index].old_index is None
+        if not (merged_away and ours.name in answered):
+            placed.append(cells[index])
+        placed += after[index]
+    return placed
 
 
-def _with_what_they_use(
-    placed: list[tuple[NotebookNode, int | None]], old_code: list[str]
-) -> list[NotebookNode]:
-    """Before each of the student's cells, put the old statements that it would otherwise miss."""
-    earlier, _ = statements.split(old_code)
-    code, _ = statements.split([c.source if c.cell_type == "code" else "" for c, _ in placed])
-    cells, bound = [], set(statements.BUILT_IN)
-    for at, (cell, position) in enumerate(placed):
-        own = [statement for statement in code if statement.cell == at]
-        binds = {name for statement in own for name in statement.binds}
-        missing = {name for statement in own for name in statement.reads} - binds - bound
-        if position is not None and missing:
-            above = [statement for statement in earlier if statement.cell < position]
-            if carried := statements.needed(above, missing, given=bound):
-                cells.append(new_code_cell(CARRIED + "\n".join(s.text for s in carried)))
-                bound.update(*(statement.binds for statement in carried))
-        cells.append(cell)
-        bound |= binds
-    return cells
-
-
-def merged(old: NotebookNode, was: Chapter) -> tuple[NotebookNode, int]:
-    """Return the current edition with a student's work in it, and how many cells were theirs.
-
-    A copy that has no solutions gets none.
-    """
-    new = course.read(course.NOTEBOOKS / was.file)
-    had_solutions = any(origin and origin.role == "solution" for origin in was.origins(old))
-    if course.stamp(old, "handout") or not (
-        had_solutions or any(map(course.gives_away, old.cells))
-    ):
-        new = course.without_solutions(new)
+def merged(old: NotebookNode, was: Chapter) -> tuple[NotebookNode, list[Placed]]:
+    """Return the current edition with a student's work in it, and where its cells came from."""
+    origins = was.origins(old)
+    new = _new_edition(old, was, origins)
     course_ids = {cell.id for cell in new.cells}
-    placed = _placed(old, was, new, Chapter.of(was.file, new))
-    new.cells = _with_what_they_use(placed, editions.runnable(old, was))
-    for at, cell in enumerate(new.cells):
+    placed = _place(old, was, origins, new)
+    new.cells = [one.cell for one in placed]
+    for index, cell in enumerate(new.cells):
         if cell.get("id") not in course_ids:
-            cell.id = f"yours-{at}"
-    if "kernelspec" in old.metadata:
-        new.metadata.kernelspec = old.metadata.kernelspec
-    return nbformat.from_dict(new), len({position for _, position in placed} - {None})
+            cell.id = f"yours-{index}"
+    new.metadata = new.metadata | old.metadata | {"fhlib": new.metadata.fhlib}
+    return nbformat.from_dict(new), placed

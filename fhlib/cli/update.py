@@ -19,8 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..classroom import course
-    from ..classroom.update import update_notebook
+    from ..classroom import course, update
 
     folder = args.folder or (course.FOLDER if course.FOLDER.is_dir() else Path())
     if folder.resolve() == course.NOTEBOOKS.resolve() or folder.resolve().name == course.BACKUPS:
@@ -28,20 +27,28 @@ def run(args: argparse.Namespace) -> int:
     found = changed = failed = False
     for path in course.notebooks_in(folder):
         try:
-            is_chapter, line = update_notebook(path)
+            notebook = course.read(path)
+            was = update.chapter_of(notebook, path.name)
+            found |= was is not None
+            if was is None or update.is_current(notebook, was):
+                continue
+            if any("nbgrader" in cell.metadata for cell in notebook.cells):
+                say(f"{path} is an nbgrader assignment, and is left as your teacher set it.")
+                continue
+            say(f"Checking your work in {path} …")
+            updated, lines = update.update_notebook(path)
         except (OSError, ValueError) as error:
-            say(f"{path} is left as it was. {error}", error=True)
-            failed = True
-            continue
-        found, changed = found or is_chapter, changed or line is not None
-        if line:
-            say(line)
+            updated, lines = False, [f"{path} is left as it was. {error}"]
+        changed, failed = changed or updated, failed or not updated
+        for line in lines:
+            say(line, error=not updated)
     if not found:
         raise ValueError(f"No chapter of the course is in {folder.absolute()}.")
     for line in course.add_missing(folder):
         say(line)
     if changed:
-        say("If a chapter is open in JupyterLab, choose File ▸ Reload Notebook from Disk.")
+        say("If one of these is open in Jupyter, close its tab and open it again. If Jupyter asks,")
+        say("choose Save and Overwrite, which keeps your latest typing, and run this once more.")
     elif not failed:
         say(f"Every chapter in {folder.absolute()} is up to date.")
     return int(failed)
