@@ -30,10 +30,15 @@ def is_current(notebook: NotebookNode, was: Chapter) -> bool:
 
 
 def _run(notebook: NotebookNode, chapter: Chapter, folder: Path) -> Run:
-    """Run every cell in a copy of the folder, and then check every exercise."""
+    """Run every cell in a copy of the folder. As in marking, unchecked exercises follow."""
     files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
-    checks = [f"__import__('fhlib.exercises').exercises.check({name})" for name in chapter.points]
-    return run_all([*editions.runnable(notebook, chapter), *checks], files, LIMITS)
+    sources, names = editions.runnable(notebook, chapter), list(chapter.points)
+    checks = [f"__import__('fhlib.exercises').exercises.check({name})" for name in names]
+
+    def already_checked(index: int, run: Run) -> bool:
+        return index >= len(sources) and names[index - len(sources)] in run.verdicts
+
+    return run_all([*sources, *checks], files, LIMITS, skip=already_checked)
 
 
 def _regressions(

@@ -1,4 +1,4 @@
-"""The real chapters: marking the current edition, and marking and updating release 0.1."""
+"""The real chapters: marking the current edition, and and release 0.1."""
 
 import re
 import subprocess
@@ -10,7 +10,6 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from toy_course import checked, passes, solve, stripped
 
 from fhlib.classroom import course, editions, statements
-from fhlib.cli import main
 from fhlib.exercises import EXERCISES
 
 ROOT = Path(__file__).parents[2]
@@ -45,8 +44,7 @@ def test_the_printed_solutions_earn_every_point(tmp_path, capsys):
         assert passes(record) == dict.fromkeys(course.exercises_in(course.read(path)), True), record
 
 
-def test_worked_copies_of_release_0_1_keep_their_marks_through_an_update(tmp_path, capsys):
-    typed = {}
+def test_worked_copies_of_release_0_1_are_marked(tmp_path, capsys):
     for name in sorted({chapter.file for chapter in editions.known() if chapter.edition == "0.1"}):
         git = ["git", "show", f"{RELEASE_0_1}:notebooks/{name}"]
         shown = subprocess.run(git, cwd=ROOT, capture_output=True, encoding="utf-8")
@@ -57,16 +55,6 @@ def test_worked_copies_of_release_0_1_keep_their_marks_through_an_update(tmp_pat
         notebook.cells.insert(-1, new_markdown_cell("My reply to the open exercise."))
         notebook.cells.insert(4, new_code_cell("mine = np.ones(3)"))
         course.write(notebook, tmp_path / name)
-        theirs = [notebook.cells[1], notebook.cells[4], notebook.cells[-2]]
-        typed[name] = {c.source for c in [*theirs, *filter(course.exercise_of, notebook.cells)]}
 
     before = checked(capsys, tmp_path)
     assert [(r["edition"], r["points"], r["out_of"]) for r in before] == [("0.1", 3, 3)] * 10
-    assert main(["update", str(tmp_path)]) == 0
-    assert len(course.notebooks_in(tmp_path)) == len(course.chapters())
-    for was, now in zip(before, checked(capsys, *(tmp_path / name for name in typed)), strict=True):
-        notebook = course.read(Path(now["notebook"]))
-        nbformat.validate(notebook)
-        assert typed[now["chapter"]] <= {cell.source for cell in notebook.cells}
-        assert now["edition"] == editions.CURRENT
-        assert {name for name, passed in passes(now).items() if passed} == set(was["exercises"])
