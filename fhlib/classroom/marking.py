@@ -1,27 +1,23 @@
-"""Marking one notebook: its exercises by running them, and its written work by collecting it."""
+"""Marking one notebook: its exercises by running it, and its written work by collecting it."""
 
-import ast
 import re
-import shutil
-import tempfile
-import threading
+import symtable
 from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from nbformat import NotebookNode
 
-from . import course, editions, statements
+from . import course, editions, files
 from .editions import Chapter
-from .interpreter import Interpreter, Limits, StoppedError
-from .statements import Statement
+from .kernel import Limits
+from .running import Run, run_all
+from .submissions import Submission
 
-LONGEST_MESSAGE, LONGEST_TEXT = 600, 20_000
-SPARE_RESTARTS = 5
-"""Crashes and hangs that a notebook is allowed, beyond one for each exercise."""
-_READING = threading.Lock()  # Python's parser and its warning filters are not for two threads.
+LONGEST_MESSAGE, MOST_NAMED = 600, 20
+CHECK = "__import__('fhlib.exercises').exercises.check_named({!r}, globals())"
+MISSING_NAME = re.compile(r"raised (Name|Import|Attribute|Key)Error")
 
 
 @dataclass(frozen=True)
@@ -37,12 +33,11 @@ class Verdict:
 class Marks:
     """What was found in one submission."""
 
-    notebook: Path
-    student: str
+    submission: Submission
     chapter: Chapter | None = None
     exercises: dict[str, Verdict] = field(default_factory=dict)
-    written: dict[str, str] = field(default_factory=dict)
-    """The student's words under each question's name, and any others under ""."""
+    written: dict[str, list[NotebookNode]] = field(default_factory=dict)
+    """The student's cells under each question's name, and their other text under ""."""
     note: str = ""
     """Why it has no marks, or what else the teacher should know."""
 
@@ -57,118 +52,108 @@ class Marks:
         return sum(self.chapter.points.values()) if self.chapter else 0
 
 
-def _shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length] + " […]"
+def _words(source: str) -> set[str]:
+    return set(re.findall(r"\w+", source))
 
 
-class _Examination:
-    """Runs what the answers need, and judges each answer after every statement that bears on it.
+def only_shown(sources: Sequence[str], theirs: set[int]) -> set[int]:
+    """Find the course's cells whose only effect is their output: no other uses a name they set.
 
-    An answer that passes once has passed, whatever becomes of its name afterwards.
+    ``theirs`` are the indices of the student's cells. Any word in those counts as a use.
     """
-
-    def __init__(self, code: list[Statement], names: list[str]) -> None:
-        self.needs = {name: set(statements.needed(code, [name])) for name in names}
-        self.steps = [s for s in code if any(s in needs for needs in self.needs.values())]
-        self.verdicts: dict[str, tuple[bool, str]] = {}
-        self.judged: set[tuple[Statement, str]] = set()
-        self.hanging: set[str] = set()
-        self.failures: dict[Statement, str] = {}
-        self.fatal: set[Statement] = set()
-
-    def _unfinished(self, step: Statement) -> list[str]:
-        passed = {name for name, verdict in self.verdicts.items() if verdict[0]}
-        return [name for name, needs in self.needs.items() if step in needs and name not in passed]
-
-    def _run(self, step: Statement, python: Interpreter) -> None:
-        defines = sorted(step.binds) if step.is_definition else []
-        try:
-            if error := python.call("run", step.cell, step.code, step.number, defines):
-                self.failures[step] = f"raised {error}"
-        except StoppedError as stop:
-            self.failures[step] = str(stop)
-            self.fatal.add(step)
-            raise
-
-    def _judge(self, name: str, step: Statement, python: Interpreter) -> None:
-        if (step, name) in self.judged or (name in self.hanging and not step.is_definition):
-            return
-        self.judged.add((step, name))
-        # A failure's message is about the answer as last written, unless it then lacked a helper.
-        news = name in step.binds or "NameError" in self.verdicts.get(name, (0, "NameError"))[1]
-        try:
-            verdict = python.call("judge", name)
-        except StoppedError as stop:
-            self.hanging.add(name)
-            if news:
-                self.verdicts[name] = False, f"It {stop}."
-            raise
-        if verdict and (verdict[0] or news):
-            self.verdicts[name] = verdict
-
-    def attempt(self, python: Interpreter) -> None:
-        """Go through the steps from the top, leaving out those that have stopped Python before."""
-        ran: set[str] = set()
-        for step in self.steps:
-            if step not in self.fatal and (names := self._unfinished(step)):
-                self._run(step, python)
-                ran |= step.binds | step.changes
-                for name in names:
-                    if ran & {name, statements.ANYTHING}:
-                        self._judge(name, step, python)
-
-    def result(self, name: str, otherwise: str) -> tuple[bool, str]:
-        """Return an exercise's verdict, with the first failure among the statements it needs."""
-        passed, message = self.verdicts.get(name, (False, otherwise))
-        failed = [step for step in self.steps if step in self.failures and step in self.needs[name]]
-        if failed and not passed:
-            line, failure = failed[0].text.splitlines()[0], self.failures[failed[0]]
-            message += f" It depends on `{line}`, in cell {failed[0].cell + 1}, which {failure}."
-        return passed, _shortened(message, LONGEST_MESSAGE)
-
-
-def _copy_named_files(steps: list[Statement], folder: Path, scratch: Path) -> None:
-    """Copy the student's files that the code names, so that it can read them but not change them."""
-    nodes = [node for step in steps for node in ast.walk(step.node)]
-    constants = (node.value for node in nodes if isinstance(node, ast.Constant))
-    for text in {value for value in constants if isinstance(value, str)}:
-        with suppress(OSError, ValueError):  # Most strings are not file names.
-            inside = not Path(text).anchor and ".." not in Path(text).parts
-            if inside and (folder / text).is_file():
-                (scratch / text).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(folder / text, scratch / text)
+    used = set().union(*(_words(sources[index]) for index in theirs))
+    last = max(theirs, default=0)
+    found = set(range(last + 1, len(sources)))
+    for index in sorted(set(range(last)) - theirs, reverse=True):
+        symbols = symtable.symtable(sources[index], "cell", "exec").get_symbols()
+        if used & {symbol.get_name() for symbol in symbols if symbol.is_local()}:
+            used |= _words(sources[index])
+        else:
+            found.add(index)
+    return found
 
 
 def examine(
-    sources: list[str], names: list[str], folder: Path, limits: Limits
-) -> dict[str, tuple[bool, str]]:
-    """Return (passed, message) for each named exercise, given the code of a notebook's cells.
+    notebook: NotebookNode, chapter: Chapter, submission: Submission, limits: Limits
+) -> Run:
+    """Run a notebook until every exercise has a tick, or else to its end.
 
-    This runs the student's code with the caller's rights, in a folder that is then deleted.
+    An exercise that the notebook never checks is checked at the end. An experiment that was saved
+    without being run gets its outputs from this run.
     """
-    with _READING:
-        code, errors = statements.split(sources)
-    examination, otherwise = _Examination(code, names), "The function is not defined."
-    with tempfile.TemporaryDirectory(prefix="fhlib-", ignore_cleanup_errors=True) as scratch:
-        _copy_named_files(examination.steps, folder, Path(scratch))
-        for _ in range(1 + len(names) + SPARE_RESTARTS):
-            with suppress(StoppedError), Interpreter(folder, Path(scratch), limits) as python:
-                examination.attempt(python)
-                break
-        else:
-            otherwise = "It was not reached: the code before it hung or crashed too often."
-    results = {name: examination.result(name, otherwise) for name in names}
-    for cell, error in errors.items():
-        for name in re.findall(r"def\s+(\w+)", sources[cell]):
-            if name in results and not results[name][0]:
-                message = f"Its cell is not valid Python: {error}."
-                results[name] = False, _shortened(message, LONGEST_MESSAGE)
-    return results
+    assert submission.notebook is not None
+    sources, names = editions.runnable(notebook, chapter), list(chapter.points)
+    given = {
+        cell.digest for cell in chapter.cells if cell.role != "exercise" and cell.kind == "code"
+    }
+    theirs = {
+        index
+        for index, source in enumerate(sources)
+        if source.strip() and editions.digest(source) not in given
+    }
+    experiments = [
+        index
+        for index, (cell, origin) in enumerate(zip(notebook.cells, chapter.origins(notebook)))
+        if index in theirs and origin and origin.role == "experiment" and not cell.get("outputs")
+    ]
+
+    def all_ticked(run: Run) -> bool:
+        return all(run.verdicts.get(name, (False,))[0] for name in names)
+
+    def run_without(left_out: set[int], earlier: Run) -> Run:
+        def skip(index: int, run: Run) -> bool:
+            if index >= len(sources):
+                return names[index - len(sources)] in run.verdicts
+            return index in left_out or (all_ticked(run) and index > max(experiments, default=-1))
+
+        return run_all(
+            [*sources, *map(CHECK.format, names)],
+            files.to_copy(submission.files),
+            limits,
+            subfolder=submission.notebook.parent if submission.notebook else "",
+            setup=min(theirs, default=0),
+            skip=skip,
+            earlier=earlier,
+        )
+
+    left_out = only_shown(sources, theirs)
+    run = run_without(left_out, Run())
+    messages = [*run.errors.values(), *(message for _, message in run.verdicts.values())]
+    # Code in another file may use a name that only a cell which was left out sets.
+    if not all_ticked(run) and any(map(MISSING_NAME.search, messages)):
+        run.verdicts = {name: verdict for name, verdict in run.verdicts.items() if verdict[0]}
+        run = run_without(set(), run)
+    for index in experiments:
+        notebook.cells[index].outputs = run.outputs.get(index, [])
+    return run
 
 
-def written_work(notebook: NotebookNode, chapter: Chapter) -> dict[str, str]:
+def _message(name: str, number: int, notebook: NotebookNode, run: Run) -> str:
+    """Say why the exercise with this name and number has no tick."""
+    cells = notebook.cells
+    message = run.verdicts.get(name, (False, ""))[1]
+    if check_error := run.errors.get(len(cells) + number):
+        return f"It {check_error}."
+    if "NameError" in message and run.errors:
+        first = min(run.errors)
+        return f"{message} Cell {first + 1} {run.errors[first].rstrip('.')}."
+    if message and message != "The function is not defined.":
+        return message
+    for index, cell in reversed(list(enumerate(cells))):
+        if re.search(rf"\bdef\s+{name}\b", cell.source) and "<details>" not in cell.source:
+            if cell.cell_type != "code":
+                kind = cell.cell_type.capitalize()
+                return f"Its cell is {kind}, which does not run. Change the cell's type to Code."
+            if index in run.errors:
+                return f"Its cell {run.errors[index].rstrip('.')}."
+    return message or "It was not reached: the cells before it hung or crashed too often."
+
+
+def written_work(notebook: NotebookNode, chapter: Chapter) -> dict[str, list[NotebookNode]]:
     """Collect the answers and experiments, each with the cells that the student added after it."""
-    parts: dict[str, list[str]] = {c.name: [] for c in chapter.cells if c.role == "question"}
+    parts: dict[str, list[NotebookNode]] = {
+        cell.name: [] for cell in chapter.cells if cell.role == "question"
+    }
     question = ""
     for cell, origin in zip(notebook.cells, chapter.origins(notebook)):
         if origin:
@@ -176,43 +161,66 @@ def written_work(notebook: NotebookNode, chapter: Chapter) -> dict[str, str]:
             if editions.digest(cell.source) == origin.digest:
                 continue
         if cell.source.strip() and (question or cell.cell_type == "markdown"):
-            pictures = "\n[This cell has a picture: see the notebook.]" * ("attachments" in cell)
-            parts.setdefault(question, []).append(cell.source + pictures)
-    return {name: _shortened("\n\n".join(texts), LONGEST_TEXT) for name, texts in parts.items()}
+            parts.setdefault(question, []).append(cell)
+    return parts
 
 
-def mark(path: Path, student: str, limits: Limits) -> Marks:
-    """Mark a notebook against the edition that it was written for. The file is only read."""
+def _listed(names: Sequence[str]) -> str:
+    more = f", and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
+    return ", ".join(names[:MOST_NAMED]) + more
+
+
+def _notes(submission: Submission, notebook: NotebookNode, chapter: Chapter) -> str:
+    notes = []
+    if course.stamp(notebook, "edition") != chapter.stamp:
+        notes.append("Its metadata is lost or differs, so its edition was told from its content.")
+    if submission.others:
+        notes.append(f"Other files: {_listed(submission.others)}.")
+    if missing := submission.files.keys() - files.to_copy(submission.files):
+        names = _listed(sorted(map(str, missing)))
+        notes.append(f"Not copied for the run (unreadable, or {files.TOO_LARGE} in all): {names}.")
+    return " ".join(notes)
+
+
+def mark(submission: Submission, limits: Limits) -> Marks:
+    """Mark a notebook against the edition that it was written for. Its files are only read."""
+    if submission.notebook is None:
+        instead = f", only {_listed(submission.others)}" * bool(submission.others)
+        return Marks(submission, note=f"No notebook was found{instead}.")
+    path, file_name = submission.files[submission.notebook], submission.notebook.name
     try:
         notebook = course.read(path)
-        chapter = editions.recognise(notebook, path.name)
+        chapter = editions.recognise(notebook, file_name)
         if chapter is None:
-            raise ValueError(f"{path} is not a chapter of the course.")
-        sources = editions.runnable(notebook, chapter)
-        results = examine(sources, list(chapter.points), path.parent, limits)
-    except (OSError, ValueError) as error:
-        return Marks(path, student, note=str(error))
-    verdicts = {
-        name: Verdict(passed, chapter.points[name] * passed, message)
-        for name, (passed, message) in results.items()
-    }
-    note = ""
-    if course.stamp(notebook, "edition") != chapter.stamp:
-        note = "Its metadata is lost or differs, so its edition was told from its content."
-    return Marks(path, student, chapter, verdicts, written_work(notebook, chapter), note)
+            raise ValueError(f"{file_name} is not a chapter of the course.")
+        run = examine(notebook, chapter, submission, limits)
+    except ValueError as error:
+        return Marks(submission, note=str(error).replace(str(path), file_name))
+    except OSError as error:  # Its full text holds a path of the teacher's.
+        return Marks(submission, note=f"{file_name}: {error.strerror or error}")
+    verdicts = {}
+    for number, (name, points) in enumerate(chapter.points.items()):
+        passed, message = run.verdicts.get(name, (False, ""))
+        if not passed:
+            message = _message(name, number, notebook, run)
+        if len(message) > LONGEST_MESSAGE:
+            message = message[:LONGEST_MESSAGE] + " […]"
+        verdicts[name] = Verdict(passed, points * passed, message)
+    written = written_work(notebook, chapter)
+    return Marks(submission, chapter, verdicts, written, _notes(submission, notebook, chapter))
 
 
 def mark_all(
-    submissions: Sequence[tuple[Path, str]], limits: Limits, jobs: int
+    submissions: Sequence[Submission], limits: Limits, jobs: int
 ) -> Generator[Marks, None, None]:
-    """Mark (notebook, student) pairs, ``jobs`` at a time, and yield the results in order.
+    """Mark submissions, ``jobs`` at a time, and yield the results in order.
 
     Once ``limits.cancelled`` is set, it yields only those that were already finished.
     """
 
-    def unless_cancelled(submission: tuple[Path, str]) -> Marks | None:
+    def unless_cancelled(submission: Submission) -> Marks | None:
         with suppress(CancelledError):
-            return None if limits.cancelled.is_set() else mark(*submission, limits)
+            return None if limits.cancelled.is_set() else mark(submission, limits)
         return None
 
     editions.known()  # Once, before the threads.

@@ -52,6 +52,7 @@ def run_all(
     subfolder: PurePath | str = "",
     setup: int = 0,
     skip: Callable[[int, Run], bool] = lambda index, run: False,
+    earlier: Run | None = None,
 ) -> Run:
     """Run cells in order, with the caller's rights, in a temporary folder.
 
@@ -62,15 +63,17 @@ def run_all(
     sources
         Each cell's code, or "" for a cell that does not run.
     files
-        The files to copy, under their relative paths in the copy.
+        The files to copy and the empty folders to make, under their relative paths in the copy.
     subfolder
         Where the notebook lies among them.
     setup
         How many of the first cells are the course's own, and so get ``SETUP_SECONDS``.
     skip
         Says, from a cell's index and the results so far, that the cell need not run.
+    earlier
+        A run of the same cells to add to, so that its fatal cells are not tried again.
     """
-    run, generous = Run(), replace(limits, seconds=max(limits.seconds, SETUP_SECONDS))
+    run, generous = earlier or Run(), replace(limits, seconds=max(limits.seconds, SETUP_SECONDS))
 
     def wanted(index: int) -> bool:
         return bool(sources[index].strip()) and index not in run.fatal and not skip(index, run)
@@ -87,7 +90,10 @@ def run_all(
         (copy / subfolder).mkdir(parents=True)
         for name, original in files.items():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(original, copy / name)
+            if original.is_dir():
+                (copy / name).mkdir(exist_ok=True)
+            else:
+                shutil.copyfile(original, copy / name)
         log.touch()
         async with started(copy / subfolder, private, {VERDICT_FILE: str(log)}) as kernel:
             try:
@@ -103,6 +109,7 @@ def run_all(
                     read_verdicts(log, copy)
                     return any(map(wanted, range(index, len(sources))))
                 run.outputs[index] = cell.outputs
+                run.errors.pop(index, None)
                 if "error" in cell:
                     run.errors[index] = f"raised {_without_paths(cell.error, copy)}"
                 read_verdicts(log, copy)

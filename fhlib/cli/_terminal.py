@@ -8,7 +8,8 @@ def say(text: object, *, error: bool = False) -> None:
     from tqdm import tqdm
 
     stream = sys.stderr if error else sys.stdout
-    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+    joiners = "\u200c\u200d"  # They are part of the spelling of Persian and Indic names.
+    line = "".join(c if c.isprintable() or c in joiners else ascii(c)[1:-1] for c in str(text))
     encoding = stream.encoding or "ascii"
     tqdm.write(line.encode(encoding, "backslashreplace").decode(encoding), stream)
     stream.flush()

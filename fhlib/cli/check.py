@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from ._terminal import say
@@ -14,7 +15,7 @@ from ._terminal import say
 if TYPE_CHECKING:
     from ..classroom.marking import Marks
 
-HELP = "mark notebooks, or folders of them; this runs the students' code"
+HELP = "mark notebooks, or folders or zips of them; this runs the students' code"
 
 
 def _positive(text: str) -> int:
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="S",
         type=_positive,
         default=60,
-        help="seconds for each answer, and for each statement that it needs; default: 60",
+        help="seconds for each cell; default: 60",
     )
     parser.add_argument(
         "--jobs",
@@ -54,8 +55,9 @@ def _describe(marks: "Marks") -> Iterator[str]:
         return
     passed = sum(verdict.passed for verdict in marks.exercises.values())
     yield (
-        f"{marks.notebook}: {passed} of {len(marks.exercises)} exercises pass, for {marks.points} "
-        f"of {marks.out_of} points ({marks.chapter.file}, edition: {marks.chapter.edition})"
+        f"{marks.submission.shown_path}: {passed} of {len(marks.exercises)} exercises pass, "
+        f"for {marks.points} of {marks.out_of} points "
+        f"({marks.chapter.file}, edition: {marks.chapter.edition})"
     )
     for name, verdict in marks.exercises.items():
         yield f"  {'pass' if verdict.passed else 'FAIL'}  {name}: {verdict.message}"
@@ -64,8 +66,8 @@ def _describe(marks: "Marks") -> Iterator[str]:
 
 
 @contextmanager
-def _ending_gently(cancelled: threading.Event) -> Iterator[None]:
-    """Make Ctrl-C and a plain kill set a flag, so that they never land in the middle of a write."""
+def _stopping_by_flag(cancelled: threading.Event) -> Iterator[None]:
+    """Make Ctrl-C and a plain kill set a flag, so that they cannot interrupt a write."""
     numbers = [signal.SIGINT, signal.SIGTERM]
     before = [signal.signal(number, lambda *_: cancelled.set()) for number in numbers]
     try:
@@ -79,36 +81,32 @@ def run(args: argparse.Namespace) -> int:
     from joblib import cpu_count
 
     from ..classroom import gradebook, submissions
-    from ..classroom.interpreter import Limits
+    from ..classroom.kernel import Limits
     from ..classroom.marking import mark_all
     from ..classroom.reports import Reports
 
-    notebooks, empty = submissions.find(args.paths)
-    for folder in empty:
-        say(f"No notebook in {folder}. A zip file must be unpacked first.", error=True)
-    if not notebooks:
-        return 1
-    limits, failed, done = Limits(args.timeout), bool(empty), 0
-    work = list(zip(notebooks, submissions.students(notebooks)))
-    with _ending_gently(limits.cancelled):
-        reports = Reports(args.csv) if args.csv else None
-        results = mark_all(work, limits, args.jobs or min(cpu_count(), 4))
-        try:
-            for marks in results:
+    limits, failed, done = Limits(args.timeout), False, 0
+    with TemporaryDirectory(prefix="fhlib-") as scratch:
+        work = submissions.find(args.paths, Path(scratch))
+        with _stopping_by_flag(limits.cancelled):
+            reports = Reports(args.csv) if args.csv else None
+            results = mark_all(work, limits, args.jobs or min(cpu_count(), 4))
+            try:
+                for marks in results:
+                    if reports:
+                        reports.add(marks)
+                    if marks.chapter is None:
+                        path = marks.submission.shown_path
+                        say(f"{path} could not be checked. {marks.note}", error=True)
+                    lines = [json.dumps(gradebook.record(marks))] if args.json else _describe(marks)
+                    for line in lines:
+                        say(line)
+                    failed |= marks.chapter is None or marks.points < marks.out_of
+                    done += 1
+            finally:
+                results.close()
                 if reports:
-                    reports.add(marks)
-                if marks.chapter is None:
-                    say(f"{marks.notebook} could not be checked: {marks.note}", error=True)
-                for line in (
-                    [json.dumps(gradebook.record(marks))] if args.json else _describe(marks)
-                ):
-                    say(line)
-                failed |= marks.chapter is None or marks.points < marks.out_of
-                done += 1
-        finally:
-            results.close()
-            if reports:
-                say(reports.finish(), error=args.json)
+                    say(reports.finish(), error=args.json)
     if done < len(work):
         say(f"Interrupted, with {done} of {len(work)} notebooks marked.", error=True)
         return 130

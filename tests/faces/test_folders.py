@@ -101,9 +101,7 @@ def test_spellings_of_a_name_are_one_person(listed):
 
 
 @pytest.mark.parametrize(("old", "new"), [("s01/s01_01.png", "s01_01.png"), ("s02", "s03/s02")])
-def test_a_layout_that_hides_who_is_who_is_not_scored_on(
-    folder, listed, old, new, capsys
-):
+def test_a_layout_that_hides_who_is_who_is_not_scored_on(folder, listed, old, new, capsys):
     (folder / old).rename(folder / new)
     faces = listed()
     for tested in (faces, faces.validation()):
