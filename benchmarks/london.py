@@ -107,10 +107,11 @@ def group_rows(condition: str, scenes: list[Scene], gains: Array) -> list[dict[s
     return rows
 
 
-def held_out() -> Sequence[Portrait]:
-    """Return the Congress training people that the shipped weights have not seen."""
-    congress = fhlib.load_faces("congress")
-    return [p for p in congress.portraits if p.person in np.unique(congress.train_people)[::30]]
+def held_out(name: str = "congress") -> Sequence[Portrait]:
+    """Return the training people of a set that the shipped weights have not seen."""
+    faces = fhlib.load_faces(name)
+    people = set(np.unique(faces.train_people)[::30])
+    return [portrait for portrait in faces.portraits if portrait.person in people]
 
 
 def main() -> None:

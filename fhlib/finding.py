@@ -1,7 +1,7 @@
 """Every face in a photo, with its landmarks: by the learned finder, or as the paper does it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -13,6 +13,7 @@ from ._threads import one_thread
 from .alignment import Aligner
 from .detection import IN_BOX, detect, look_closely, overlaps, require_width
 from .detection.learned import Finder, pyramid, size_of
+from .detection.sharpness import Sharpness
 from .geometry import as_landmarks, eye_distance
 from .images import Array, Seed
 from .photos import brightness
@@ -20,10 +21,11 @@ from .polishing import Polisher
 
 ALIGNER = DATA / "aligner.npz"
 FINDER = DATA / "finder.npz"
+SHARPNESS = DATA / "sharpness.npz"
 POLISHER = DATA / "polisher.npz"
 EYES_IN_BOX = IN_BOX[1, 0] - IN_BOX[0, 0]
 EYES_APART = (5, 24)
-"""Faces are enhanced when their eyes are this many pixels apart, to the nearest pixel."""
+"""Faces are hallucinated with their eyes this many pixels apart, to the nearest pixel."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Face:
     """(3, 2): left eye, right eye and mouth, as (x, y) in the photo's pixels."""
     box: tuple[float, ...] | None = None
     """(x, y, width, height) of a square as wide as the head: the cascade's, if that was used."""
+    resolution: float | None = None
+    """For a soft face, the eye distance at which it would look sharp. See :func:`measure`."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "landmarks", as_landmarks(self.landmarks))
@@ -43,11 +47,35 @@ class Face:
         return float(eye_distance(self.landmarks))
 
     @property
+    def is_soft(self) -> bool:
+        """Whether it has more pixels than detail: it is blurred, grainy, or was enlarged before."""
+        return self.resolution is not None
+
+    @property
+    def working_eyes(self) -> float:
+        """The eye distance at which it is hallucinated."""
+        if self.resolution is None:
+            return self.eye_distance
+        return float(np.clip(self.resolution, *EYES_APART))
+
+    @property
     def status(self) -> str:
-        """``enhanced``, ``too-small`` or ``already-large``: what enhancing does with it."""
+        """``enhanced``, ``too-small``, or ``already-large`` for a face that is large and sharp."""
         if round(self.eye_distance) < EYES_APART[0]:
             return "too-small"
-        return "already-large" if round(self.eye_distance) > EYES_APART[1] else "enhanced"
+        return "already-large" if round(self.working_eyes) > EYES_APART[1] else "enhanced"
+
+
+@cache
+def _sharpness() -> Sharpness:
+    with np.load(SHARPNESS) as stored:
+        return Sharpness(**{name: stored[name] for name in stored if name != "trained_on"})
+
+
+def measure(photo: ArrayLike, landmarks: ArrayLike) -> Face:
+    """Return the face at these landmarks, with its true resolution if it is soft."""
+    points = as_landmarks(landmarks)
+    return Face(points, resolution=_sharpness().resolution(brightness(photo), points))
 
 
 @cache
@@ -168,4 +196,5 @@ def find_faces(
         faces = _by_paper(grey, given, smallest, rng)
     else:
         faces = _by_learning(grey, given, smallest)
+    faces = [replace(f, resolution=_sharpness().resolution(grey, f.landmarks)) for f in faces]
     return sorted(faces, key=lambda face: face.landmarks[:, 0].mean())

@@ -15,7 +15,7 @@ from fhlib.methods import weights
 from fhlib.network import layers
 from fhlib.photos import brightness
 from fhlib.training_pairs import degrade
-from fhlib.training_pairs.batches import photo_batch, photo_view
+from fhlib.training_pairs.batches import photo_batch, photo_crop
 
 
 def test_convolution_agrees_with_scipy(rng):
@@ -92,7 +92,7 @@ def test_a_pickle_is_not_loaded_as_weights(tmp_path):
 def test_training_pairs_keep_their_landmarks(rng):
     landmarks, photo = np.array([[80.0, 90], [130, 95], [100, 145]]), np.zeros((230, 220))
     photo[144:147, 99:102] = 1  # a dot on the mouth
-    views = [photo_view(ndimage.gaussian_filter(photo, 1), landmarks, rng) for _ in range(20)]
+    views = [photo_crop(ndimage.gaussian_filter(photo, 1), landmarks, rng) for _ in range(20)]
     batch = photo_batch(views, 60, rng)
     dots = np.array([np.unravel_index(high.argmax(), high.shape)[::-1] for high in batch.high])
     assert np.median(np.linalg.norm((dots - 1.5) / 4 - batch.landmarks[:, 2], axis=1)) < 0.4
@@ -103,7 +103,7 @@ def test_pixels_outside_the_photo_are_left_out_of_the_loss(orl, rng):
     from fhlib.training.network import Trainable, losses
 
     portrait, model = orl.portraits[0], Trainable(channels=8, blocks=1)
-    views = [photo_view(portrait.grey()[30:], portrait.landmarks - [0, 30], rng) for _ in range(4)]
+    views = [photo_crop(portrait.grey()[30:], portrait.landmarks - [0, 30], rng) for _ in range(4)]
     batch = photo_batch(views, 4, rng)
     outside, inside = (
         batch._replace(high=batch.high + mask) for mask in (~batch.inside, batch.inside)
@@ -130,7 +130,7 @@ def test_training_learns_and_numpy_agrees_with_pytorch(orl, rng):
     from fhlib.training import Trainable, train
 
     batch = photo_batch(
-        [photo_view(p.grey(), p.landmarks, rng) for p in orl.portraits[:8]], 16, rng
+        [photo_crop(p.grey(), p.landmarks, rng) for p in orl.portraits[:8]], 16, rng
     )
     model = Trainable(channels=16, blocks=2)
     scores = list(train(model, iter([batch] * 40), steps=40))

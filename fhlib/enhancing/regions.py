@@ -6,12 +6,25 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..geometry import LOW_TEMPLATE, affine_between, eye_distance, pixel_grid, transform
+from ..geometry import LOW_TEMPLATE, affine_between, eye_distance, mirror, pixel_grid, transform
 from ..images import Array
 from ..network import Corner, template_coordinates
-from ..photos import brightness
 
+SCALE = 4
+"""Every method enlarges a face four times. Other scales are resampled from that."""
 Window = tuple[slice, slice]
+
+
+def box_of(window: Window) -> tuple[int, int, int, int]:
+    """Return a window as Pillow's (left, top, right, bottom)."""
+    rows, cols = window
+    return cols.start, rows.start, cols.stop, rows.stop
+
+
+def enlarged(window: Window) -> Window:
+    """Return where a window lies in a picture that is four times the size."""
+    rows, cols = (slice(SCALE * span.start, SCALE * span.stop) for span in window)
+    return rows, cols
 
 
 class View(NamedTuple):
@@ -20,16 +33,30 @@ class View(NamedTuple):
     grey: Array
     landmarks: Array
     """In ``grey``'s own pixels."""
-    corner: Corner
+    corner: Corner = (0, 0)
+    large: Array | None = None
+    """For a soft face, the picture four times the size that ``grey`` was shrunk from."""
 
+    def part(self, window: Window) -> "View":
+        """Return the view of a window of ``grey``."""
+        rows, cols = window
+        corner = self.corner[0] + rows.start, self.corner[1] + cols.start
+        large = None if self.large is None else self.large[enlarged(window)]
+        return View(self.grey[window], self.landmarks - [cols.start, rows.start], corner, large)
 
-@dataclass(frozen=True, repr=False)
-class Piece:
-    """A window of a photo, and how much of its detail each pixel should get."""
+    def mirrored(self) -> "View":
+        """Return the mirror image."""
+        (top, left), width = self.corner, self.grey.shape[1]
+        large = None if self.large is None else self.large[:, ::-1]
+        return View(self.grey[:, ::-1], mirror(self.landmarks, width), (top, -left - width), large)
 
-    window: Window
-    view: View
-    weight: Array
+    def turned(self) -> "View":
+        """Return the view after a quarter turn anticlockwise."""
+        (top, left), width = self.corner, self.grey.shape[1]
+        x, y = self.landmarks.T
+        large = None if self.large is None else np.rot90(self.large)
+        landmarks = np.column_stack([y, width - 1 - x])
+        return View(np.rot90(self.grey), landmarks, (-left - width, top), large)
 
 
 @dataclass(frozen=True)
@@ -51,15 +78,12 @@ class Region:
         stop = np.clip(np.ceil(points.max(axis=0)) + 1, start + 1, size).astype(int)
         return slice(start[1], stop[1]), slice(start[0], stop[0])
 
-    def piece(self, photo: Array, landmarks: Array) -> Piece:
-        """Cut it out, with a weight of 1 inside that falls smoothly to 0 at its rim."""
-        rows, cols = window = self.window(landmarks, photo.shape)
-        grey, local = brightness(photo[window]), landmarks - [cols.start, rows.start]
-        offsets = (template_coordinates(grey.shape, local) - self.centre) / self.radii
+    def opacity(self, shape: tuple[int, ...], landmarks: Array) -> Array:
+        """Return a weight for each pixel: 1 inside, falling smoothly to 0 at the rim."""
+        offsets = (template_coordinates(shape, landmarks) - self.centre) / self.radii
         radius = np.linalg.norm(offsets, self.squareness, axis=-1)
         ramp = np.clip((1 - radius) / 0.2, 0, 1).astype(np.float32)
-        view = View(grey, local, (rows.start, cols.start))
-        return Piece(window, view, ramp**2 * (3 - 2 * ramp))
+        return ramp**2 * (3 - 2 * ramp)
 
 
 FACE = Region(centre=(11.5, 15.5), radii=(11, 15), margin=1, squareness=2)

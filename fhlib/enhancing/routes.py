@@ -1,17 +1,16 @@
-"""How each kind of method is brought to bear on a face that is not aligned."""
+"""Applying each kind of method to a face that is not aligned."""
 
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from .._threads import thread_pool
+from .._threads import one_thread
 from ..geometry import (
     LOW_SHAPE,
     SHAPE,
     TEMPLATE,
     affine_between,
-    mirror,
     rescale,
     warp,
 )
@@ -20,10 +19,8 @@ from ..methods import Method, Model, as_model, fit
 from ..network import Corner, Network
 from ..network.flow import Flow
 from ..resample import bicubic, downsample
-from .regions import View
-
-SCALE = 4
-"""Photos are always enlarged four times."""
+from . import template
+from .regions import FACE, SCALE, View, enlarged
 
 
 def photo_model(method: Method) -> Model:
@@ -52,24 +49,12 @@ def network_of(model: Model) -> Network | None:
     return model.algorithm if isinstance(model.algorithm, Network) else None
 
 
-def upright(network: Network, grey: Array, landmarks: Array, corner: Corner) -> Array:
+def upright(network: Network, view: View) -> Array:
     """Run the network after the quarter turns, which blur nothing, that leave a tilt within 45°."""
-    across, down = landmarks[1] - landmarks[0]
+    across, down = view.landmarks[1] - view.landmarks[0]
     if across >= abs(down):
-        return network.added_detail(grey, landmarks, corner)
-    (top, left), width = corner, grey.shape[1]
-    turned = np.column_stack([landmarks[:, 1], width - 1 - landmarks[:, 0]])
-    return np.rot90(upright(network, np.rot90(grey), turned, (-left - width, top)), -1)
-
-
-def _mirrored(network: Network, grey: Array, landmarks: Array, corner: Corner) -> Array:
-    """Return the network's detail for the mirror image, which errs in other places."""
-    (top, left), width = corner, grey.shape[1]
-    return upright(network, grey[:, ::-1], mirror(landmarks, width), (top, -left - width))[:, ::-1]
-
-
-def _from_template(aligned: Array, landmarks: Array, shape: tuple[int, ...]) -> Array:
-    return warp(aligned, affine_between(rescale(landmarks, SCALE), TEMPLATE), shape)
+        return network.added_detail(*view)
+    return np.rot90(upright(network, view.turned()), -1)
 
 
 def sampled(flow: Flow, smooth: Array, landmarks: Array) -> Array:
@@ -78,22 +63,56 @@ def sampled(flow: Flow, smooth: Array, landmarks: Array) -> Array:
     That picture is already free of the camera's sharpening and JPEG's blocks, which the sampler
     has never seen.
     """
-    base = warp(smooth, affine_between(TEMPLATE, rescale(landmarks, SCALE)), SHAPE)
+    landmarks = rescale(landmarks, SCALE)
+    base = warp(smooth, affine_between(TEMPLATE, landmarks), SHAPE)
     sample = replace(flow, enlarge=lambda low: base)(downsample(base))
-    return _from_template(sample - base, landmarks, smooth.shape)
+    return warp(sample - base, affine_between(landmarks, TEMPLATE), smooth.shape)
 
 
-def by_network(model: Model, network: Network, face: View, around: View) -> tuple[Array, Array]:
-    """Return the detail for a face, and for a view that holds it.
+def detail_of(model: Model, view: View, *, corrected: bool = True) -> Array:
+    """Return what a model adds to ``bicubic(view.grey)``.
 
-    The face gets the mean of two opinions: its part of the wider view's, and its mirror image's.
+    On the face, the network's result is averaged with that for the mirror image, which errs in
+    other places.
     """
-    with thread_pool(1) as pool:
-        second = pool.submit(_mirrored, network, *face)
-        wide = upright(network, *around)
-    top, left = SCALE * np.subtract(face.corner, around.corner)
-    rows, cols = second.result().shape
-    detail = (wide[top : top + rows, left : left + cols] + second.result()) / 2
+    network = network_of(model)
+    if network is None:
+        return template.detail(model, view.grey, view.landmarks, corrected=corrected)
+    window = FACE.window(view.landmarks, view.grey.shape)
+    face = view.part(window)
+    with one_thread():
+        detail, second = upright(network, view), upright(network, face.mirrored())[:, ::-1]
+    on_face = detail[enlarged(window)]
+    opacity = bicubic(FACE.opacity(face.grey.shape, face.landmarks)).clip(0, 1)
+    on_face += opacity * (second - on_face) / 2
     if isinstance(model.algorithm, Flow):
-        detail += sampled(model.algorithm, bicubic(face.grey) + detail, face.landmarks)
-    return detail, wide
+        on_face += opacity * sampled(model.algorithm, bicubic(face.grey) + on_face, face.landmarks)
+    return detail
+
+
+def added_detail(
+    model: Method,
+    grey: Array,
+    landmarks: Array,
+    corner: Corner = (0, 0),
+    *,
+    corrected: bool = True,
+) -> Array:
+    """Return what a model adds to the bicubic enlargement of a grey picture of one face.
+
+    Parameters
+    ----------
+    grey : (rows, cols)
+    landmarks : (3, 2)
+        In ``grey``'s pixels.
+    corner
+        The row and column of the photo at which ``grey`` starts.
+    corrected
+        Without this, a method that works on the template is not back-projected afterwards, so
+        all of the detail is its own.
+
+    Returns
+    -------
+    (4 × rows, 4 × cols)
+    """
+    return detail_of(photo_model(model), View(grey, landmarks, corner), corrected=corrected)

@@ -42,8 +42,7 @@ def load_weights(path: str | Path) -> tuple[dict[str, Array], str]:
 
 def save_network(path: Path, network: Network, trained_on: str) -> None:
     """Write the network's weights, for ``fit("network", weights=path)``."""
-    arrays = {name: array for name, array in asdict(network).items() if array is not None}
-    save_weights(path, arrays, trained_on)
+    save_weights(path, asdict(network), trained_on)
 
 
 def load_network(path: str | Path = SHIPPED) -> tuple[Network, str]:

@@ -4,7 +4,7 @@ It runs on the small picture's own pixel grid and predicts, for each pixel, the 
 of detail that bicubic interpolation lacks. ``fhlib.training`` makes its weights.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -91,6 +91,7 @@ def photo_features(low: Array, landmarks: Array, large: Array | None = None) -> 
         features[..., :16] = fold((4 * (large - bicubic(low)) / contrast)[..., None], 4)
     shrunk = features.any(axis=(-3, -2, -1))[..., None, None]
     # The factors bring each number to a spread of about 1.
+    of_face: tuple[Array | int, ...]
     of_face = 1, 5 * (brightness - 0.45), 2 * np.log(contrast / 0.18), 2 * np.log(size), shrunk
     for channel, number in enumerate(of_face, 16):
         features[..., channel] = number
@@ -109,7 +110,8 @@ class Network:
     block_biases: Array
     last: Array
     last_bias: Array
-    photo_weights: Array | None = None  # (21, channels), for photo_features. Older files lack it.
+    photo_weights: Array = field(default_factory=lambda: np.zeros((PHOTO_FEATURES, 1), np.float32))
+    """(21, channels), for :func:`photo_features`. A network without them ignores those features."""
 
     def layers(self, standard: Array, place: Array, corner: Corner = (0, 0)) -> Array:
         """Run the layers on standardised pictures (..., rows, cols). Training runs this too.
@@ -141,8 +143,7 @@ class Network:
         else:
             points = template_coordinates(low.shape, landmarks)
             place = TRUST * sample_map(self.position_map, points)
-            if self.photo_weights is not None:
-                place += photo_features(low, landmarks, large) @ self.photo_weights
+            place += photo_features(low, landmarks, large) @ self.photo_weights
             standard, contrast = standardise_by_face(low, points)
         return contrast * self.layers(standard, place, corner)
 

@@ -56,11 +56,10 @@ class Trainable(Learner):
         start: Network | None = None,
     ) -> None:
         weights = asdict(start or _untrained(channels, blocks, shape, seed))
-        if weights["photo_weights"] is None:
-            weights["photo_weights"] = np.zeros((PHOTO_FEATURES, len(weights["first_bias"])))
-        for block, (one, other) in enumerate(
-            weights.pop("blocks")
-        ):  # Muon takes each kernel alone.
+        channels = len(weights["first_bias"])
+        weights["photo_weights"] = weights["photo_weights"] + np.zeros((PHOTO_FEATURES, channels))
+        # Muon takes each kernel alone.
+        for block, (one, other) in enumerate(weights.pop("blocks")):
             weights |= {f"block{block}a": one, f"block{block}b": other}
         super().__init__(weights, bfloat16=False)
 

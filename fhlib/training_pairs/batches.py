@@ -26,7 +26,7 @@ from .cameras import degrade, random_camera, shrink
 from .damage import random_damage
 
 MARGIN = 4
-"""A view has this many spare pixels on each side, so that it can be cut at every phase."""
+"""A crop has this many spare pixels on each side, so that it can be cut at every phase."""
 PHOTO_SHAPE = (96, 96)
 SOFT_SHARE = 0.2
 CHANGES = {
@@ -40,8 +40,8 @@ CHANGES = {
 """The chance of each change to a face in a photo."""
 
 
-class View(NamedTuple):
-    """A face resampled from its photo. That is slow, so each view serves several examples."""
+class Crop(NamedTuple):
+    """A face resampled from its photo. That is slow, so each crop serves several examples."""
 
     picture: Array
     landmarks: Array
@@ -62,56 +62,56 @@ class Batch(NamedTuple):
     """For a soft face, the damaged picture that ``low`` was shrunk from. Otherwise bicubic."""
 
 
-def view_of(photo: Array, landmarks: Array, target: Array, shape: tuple[int, int]) -> View:
+def crop_of(photo: Array, landmarks: Array, target: Array, shape: tuple[int, int]) -> Crop:
     """Resample a grey photo so that its landmarks land on ``target``."""
     affine = affine_between(target, landmarks)
     sources = transform(affine, pixel_grid(shape))
     inside = np.all((sources >= 0) & (sources <= np.subtract(photo.shape[::-1], 1)), axis=1)
-    return View(as_bytes(warp(photo, affine, shape)), target, inside.reshape(shape))
+    return Crop(as_bytes(warp(photo, affine, shape)), target, inside.reshape(shape))
 
 
-def aligned_view(photo: Array, landmarks: Array, rng: Generator) -> View:
+def aligned_crop(photo: Array, landmarks: Array, rng: Generator) -> Crop:
     """Put a face nearly on the template."""
     target = move(TEMPLATE, rng.normal(0, 0.4, 2), rng.normal(0, 0.025), rng.normal(1, 0.03))
-    return view_of(
+    return crop_of(
         photo, landmarks, target + MARGIN, (SHAPE[0] + 2 * MARGIN, SHAPE[1] + 2 * MARGIN)
     )
 
 
-def photo_view(photo: Array, landmarks: Array, rng: Generator) -> View:
+def photo_crop(photo: Array, landmarks: Array, rng: Generator) -> Crop:
     """Give a face any size and tilt. It is not enlarged, which would make a soft truth."""
     largest = np.clip(eye_distance(landmarks), 36, 96)
     smallest, largest = (28, min(largest, 44)) if rng.random() < 0.4 else (20, largest)
     eyes = np.exp(rng.uniform(np.log(smallest), np.log(largest)))
     stretched = landmarks * np.exp(rng.normal(0, 0.04, 2))  # As if it were someone else.
-    # A few views are far off centre, and show hair or shoulders.
+    # A few crops are far off centre, and show hair or shoulders.
     offset = rng.normal(0, eyes / 6, 2) if rng.random() < 0.88 else rng.uniform(-1.3, 1.3, 2) * eyes
     shape = (PHOTO_SHAPE[0] + 2 * MARGIN, PHOTO_SHAPE[1] + 2 * MARGIN)
     shift = np.divide(shape[::-1], 2) - stretched.mean(axis=0) + offset
     tilt = rng.normal(0, 0.12) if rng.random() < 0.85 else rng.uniform(-0.85, 0.85)
     target = move(stretched, shift, tilt, eyes / eye_distance(stretched))
-    return view_of(photo, landmarks, target, shape)
+    return crop_of(photo, landmarks, target, shape)
 
 
-def _cut(view: View, corner: Array, rng: Generator) -> View:
+def _cut(crop: Crop, corner: Array, rng: Generator) -> Crop:
     """Cut off the margin from an (x, y) corner on, mirror by chance, and vary the tones."""
     left, top = corner
-    rows, cols = np.subtract(view.picture.shape, 2 * MARGIN)
+    rows, cols = np.subtract(crop.picture.shape, 2 * MARGIN)
     window = np.s_[top : top + rows, left : left + cols]
-    high, inside = as_float(view.picture[window]), view.inside[window]
-    landmarks = view.landmarks - corner
+    high, inside = as_float(crop.picture[window]), crop.inside[window]
+    landmarks = crop.landmarks - corner
     if rng.random() < 0.5:
         high, inside, landmarks = high[:, ::-1], inside[:, ::-1], mirror(landmarks, cols)
     gamma, exposure = np.exp(rng.normal(0, 0.18)), min(rng.uniform(0.7, 1.2), 1)
-    return View(high ** float(gamma) * exposure, landmarks, inside)
+    return Crop(high ** float(gamma) * exposure, landmarks, inside)
 
 
-def aligned_batch(views: Sequence[View], size: int, rng: Generator) -> Batch:
+def aligned_batch(crops: Sequence[Crop], size: int, rng: Generator) -> Batch:
     """Draw aligned faces, shrunk by the box average, with their exact landmarks."""
     examples = []
-    for index in rng.integers(len(views), size=size):
+    for index in rng.integers(len(crops), size=size):
         shift = rng.integers(-2, 3, 2) * (rng.random() < 0.6)
-        high, landmarks, inside = _cut(views[index], MARGIN + shift, rng)
+        high, landmarks, inside = _cut(crops[index], MARGIN + shift, rng)
         low = degrade(high, noise=0.02 * rng.random() * (rng.random() < 0.04), rng=rng)
         examples.append((low, high, rescale(landmarks, 1 / 4), 1.0, inside))
     return Batch(*map(np.array, zip(*examples)))
@@ -127,11 +127,11 @@ def _in_any_light(high: Array, landmarks: Array, rng: Generator) -> Array:
     return high.astype(np.float32, copy=False)
 
 
-def photo_batch(views: Sequence[View], size: int, rng: Generator) -> Batch:
+def photo_batch(crops: Sequence[Crop], size: int, rng: Generator) -> Batch:
     """Draw faces in any light, small or soft, with landmarks as inexact as a finder's."""
     examples = []
-    for index in rng.integers(len(views), size=size):
-        high, landmarks, inside = _cut(views[index], rng.integers(2 * MARGIN + 1, size=2), rng)
+    for index in rng.integers(len(crops), size=size):
+        high, landmarks, inside = _cut(crops[index], rng.integers(2 * MARGIN + 1, size=2), rng)
         high = _in_any_light(high, landmarks, rng)
         if rng.random() < SOFT_SHARE:
             large = random_damage(high, np.exp(rng.uniform(np.log(1.15), np.log(6))), rng)

@@ -7,6 +7,7 @@ from pathlib import Path
 import finder
 import network
 import sampler
+import sharpness
 import small_fits
 import torch
 from run import SETS, Run
@@ -16,6 +17,7 @@ from fhlib._threads import one_thread
 STAGES = {
     "aligner": small_fits.fit_aligner,
     "polisher": small_fits.fit_polisher,
+    "sharpness": sharpness.fit,
     "finder": finder.train,
     "network": network.train,
     "flow8": partial(sampler.train, scale=8),

@@ -12,7 +12,7 @@ import fhlib
 from fhlib.methods.weights import save_network
 from fhlib.metrics import gain
 from fhlib.training.network import Trainable, losses
-from fhlib.training_pairs.batches import View, aligned_batch, aligned_view, photo_batch, photo_view
+from fhlib.training_pairs.batches import Crop, aligned_batch, aligned_crop, photo_batch, photo_crop
 
 STEPS, BLOCKS = 32_000, 10
 ALIGNED_SHARES = {"congress": 0.66, "fairface": 0.28, "orl": 0.06}
@@ -22,10 +22,10 @@ BLACK_WEIGHT = 3
 """How much more often FairFace's Black faces are drawn. In proportion, they are under-served."""
 
 
-def make_views(
-    run: Run, view: Callable[..., View], shares: dict[str, float], total: int, rng: Generator
-) -> list[View]:
-    views = []
+def make_crops(
+    run: Run, crop: Callable[..., Crop], shares: dict[str, float], total: int, rng: Generator
+) -> list[Crop]:
+    crops = []
     for name in run.sets:
         portraits, _ = split(name)
         photos = photos_of(portraits)
@@ -34,14 +34,14 @@ def make_views(
             turns[labelled_black(portraits)] = BLACK_WEIGHT
         order = rng.permutation(np.repeat(np.arange(len(photos)), turns))
         share = shares[name] if run.sets == SETS else 1 / len(run.sets)
-        views += [view(*photos[i], rng) for i in np.resize(order, run.scaled(round(share * total)))]
-    return views
+        crops += [crop(*photos[i], rng) for i in np.resize(order, run.scaled(round(share * total)))]
+    return crops
 
 
 def train(run: Run) -> None:
     rng = np.random.default_rng(run.seed)
-    aligned = make_views(run, aligned_view, ALIGNED_SHARES, 10_000, rng)
-    in_photos = make_views(run, photo_view, PHOTO_SHARES, 36_000, rng)
+    aligned = make_crops(run, aligned_crop, ALIGNED_SHARES, 10_000, rng)
+    in_photos = make_crops(run, photo_crop, PHOTO_SHARES, 36_000, rng)
     watched = np.array([portrait.crop() for portrait in split(run.sets[0])[1]])
     model = Trainable(blocks=BLOCKS, seed=run.seed)
     model.use_bfloat16(None)
