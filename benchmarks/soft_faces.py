@@ -73,7 +73,8 @@ DAMAGE: dict[str, Callable[[Picture, float, Generator], Picture]] = {
 def sharp_photo(portrait: Portrait, eyes: float) -> tuple[Picture, Array]:
     """Return the head with its eyes so far apart, and which pixels are its inner face."""
     apart, centre = eye_distance(portrait.landmarks), portrait.landmarks.mean(axis=0)
-    head = Image.open(portrait.path).convert("RGB").crop((*centre - 2 * apart, *centre + 2 * apart))
+    box = np.concatenate([centre - 2 * apart, centre + 2 * apart]).tolist()
+    head = Image.open(portrait.path).convert("RGB").crop(box)
     side = round(4 * eyes)
     disc = np.linalg.norm(pixel_grid((side, side)) - side / 2, axis=1) < eyes
     return head.resize((side, side), Image.Resampling.LANCZOS), disc.reshape(side, side)

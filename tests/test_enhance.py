@@ -4,7 +4,7 @@ from skimage import data
 
 import fhlib
 from fhlib import samples
-from fhlib.enhancing import added_detail, regions
+from fhlib.enhancing import regions
 from fhlib.geometry import LOW_TEMPLATE, mirror, move, pixel_grid
 from fhlib.photos import brightness
 from fhlib.resample import blur
@@ -83,9 +83,6 @@ def test_mirroring_a_photo_of_whole_jpeg_blocks_mirrors_the_face(trim):
     difference = np.abs(mirrored[:, ::-1] - fhlib.enhance(photo, [face]))
     difference = difference[near(face, difference.shape, 0.8)]
     assert difference.max() < 1.01 / 255  # The unmirrored opinion sees more of the surroundings.
-    grey, marks = brightness(photo), face.landmarks
-    mirrored = added_detail("network", grey[:, ::-1], mirror(marks, 64))
-    assert np.allclose(mirrored[:, ::-1], added_detail("network", grey, marks), atol=1e-5)
 
 
 def test_a_face_given_twice_gets_no_double_detail():

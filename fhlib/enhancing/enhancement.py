@@ -100,7 +100,7 @@ class Enhancement:
 
     def _paste(self, patch: Patch, shared: Window, large: Image.Image, window: Window) -> None:
         """Paste the ``shared`` part of a patch into ``large``, the enlargement of ``window``."""
-        left, top, right, bottom = self.scale * _box_within(shared, window)
+        left, top, right, bottom = (self.scale * _box_within(shared, window)).tolist()
         rows, cols = patch.window
 
         def resized(picture: Image.Image, method: Image.Resampling) -> Image.Image:

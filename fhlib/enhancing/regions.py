@@ -76,7 +76,8 @@ class Region:
         points, size = transform(affine_between(LOW_TEMPLATE, landmarks), box), shape[1::-1]
         start = np.clip(np.floor(points.min(axis=0)), 0, np.subtract(size, 1)).astype(int)
         stop = np.clip(np.ceil(points.max(axis=0)) + 1, start + 1, size).astype(int)
-        return slice(start[1], stop[1]), slice(start[0], stop[0])
+        cols, rows = map(slice, start.tolist(), stop.tolist())
+        return rows, cols
 
     def opacity(self, shape: tuple[int, ...], landmarks: Array) -> Array:
         """Return a weight for each pixel: 1 inside, falling smoothly to 0 at the rim."""
