@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from .dictionary import condense
-from .embedding import BALANCE, RIDGE, TURNS, Embedding, embed
+from .embedding import BALANCE, RIDGE, ROUNDS, Embedding, embed
 from .images import Array, Seed, as_grey, each, require_count
 from .lapped import (
     BLOCK,
@@ -69,7 +69,7 @@ class BlockLearner:
     neighbours: int = NEIGHBOURS
     balance: float = BALANCE
     ridge: float = RIDGE
-    rounds: int = TURNS
+    rounds: int = ROUNDS
     camera: Camera | None = None
     """If it is given, each result is back-projected through it. The paper needs no such step."""
 
@@ -96,7 +96,7 @@ class BlockLearner:
             Keep every block and match only at the same position. This goes beyond the paper.
         domain
             ``"lapped"`` is the paper's method, ``"plain"`` leaves out the prefilter, and
-            ``"pixels"`` is the foil of §6.2, which learns raw pixels with their brightness.
+            ``"pixels"`` is the comparison of §6.2, which learns raw pixels, brightness included.
         """
         low, high = as_grey(low), as_grey(high)
         scale = high.shape[-1] // low.shape[-1]
@@ -110,6 +110,11 @@ class BlockLearner:
             if size is not None:
                 keys, values = condense(keys, values, size, rng=rng)
         return cls(Index.of(keys), np.ascontiguousarray(values), scale, domain)
+
+    @property
+    def by_position(self) -> bool:
+        """Whether each block position has a dictionary of its own."""
+        return self.high.ndim > 2
 
     def nearest(self, query: Array) -> tuple[Array, Array]:
         """Return the k entries nearest to each block: the neighbours of Eq. 7 and Eq. 8.
@@ -126,8 +131,7 @@ class BlockLearner:
         """
         require_count("neighbours", self.neighbours, 1)
         entries, _ = self.low.nearest(query, min(self.neighbours, len(self.low)))
-        has_positions = self.high.ndim > 2
-        if not has_positions:
+        if not self.by_position:
             return self.low.keys[entries], self.high[entries]
         # An entry is then a whole face, of which each block takes the part at its own position.
         row, col, _ = np.indices(entries.shape, sparse=True)  # type: ignore[misc]

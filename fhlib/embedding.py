@@ -1,5 +1,6 @@
 """Locally linear embedding of a block among its neighbours (Zhang and Cham, §3.2)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ BALANCE = 0.1
 """λ of Eq. 11."""
 RIDGE = 0.01
 """The cost of leaving equal weights, as a share of the neighbours' scatter."""
-TURNS = 4
+ROUNDS = 4
 """Rounds of the alternation."""
 
 
@@ -26,6 +27,24 @@ class Embedding:
     """(rounds + 1, ...): E1 + λE2 + the ridge, at the start and after each round."""
 
 
+def _mix(weights: Array, neighbours: Array) -> Array:
+    """Return Σ wⱼ · neighbourⱼ, as (..., d)."""
+    return (weights[..., None, :] @ neighbours)[..., 0, :]
+
+
+def _weight_solver(neighbours: Array, penalty: Array) -> Callable[[Array], Array]:
+    """Return the function from a target (..., d) to the weights (..., k) that best mix to it.
+
+    They minimise ‖target − Σ wⱼ · neighbourⱼ‖² + penalty · ‖w − 1/k‖², and sum to one. Around
+    the neighbours' mean, the best w − 1/k sums to zero by itself, so this is plain ridge
+    regression. Its matrix does not depend on the target, and is inverted only once.
+    """
+    count, mean = neighbours.shape[-2], neighbours.mean(axis=-2)
+    centred = neighbours - mean[..., None, :]
+    inverse = np.linalg.inv(centred @ centred.mT + penalty[..., None, None] * np.eye(count))
+    return lambda target: 1 / count + _mix(_mix(target - mean, centred.mT), inverse)
+
+
 def embed(
     query: Array,
     low: Array,
@@ -33,9 +52,9 @@ def embed(
     *,
     balance: float = BALANCE,
     ridge: float = RIDGE,
-    rounds: int = TURNS,
+    rounds: int = ROUNDS,
 ) -> Embedding:
-    """Minimise Eq. 11 by turns over the weights and the sharp block, from equal weights.
+    """Minimise Eq. 11 alternately over the weights and the sharp block, from equal weights.
 
     Parameters
     ----------
@@ -48,27 +67,29 @@ def embed(
     ridge
         The cost of leaving equal weights, as a share of the neighbours' scatter.
     rounds
-        How many turns to take (§3.2.2).
+        How often to alternate (§3.2.2).
     """
     require_count("rounds", rounds, 0)
     if not (balance >= 0 and ridge > 0):
         raise ValueError(f"Expected balance ≥ 0 and ridge > 0, got {balance} and {ridge}.")
-    count = low.shape[-2]
-    # Write the weights as 1/k + v. Around the neighbours' means, the best v sums to zero by
-    # itself, so the constrained problem becomes plain ridge regression.
-    low_mean, high_mean = (x.mean(axis=-2, keepdims=True, dtype=float) for x in (low, high))
-    low, high, query = low - low_mean, high - high_mean, query[..., None, :] - low_mean
-    low_gram, high_gram = low @ low.mT, high @ high.mT
-    penalty = ridge * np.einsum("...ii", low_gram) + 1e-9
-    inverse = np.linalg.inv(
-        low_gram + balance * high_gram + penalty[..., None, None] * np.eye(count)
-    )
-    pull = query @ low.mT
-    steps = [np.zeros_like(pull)]
+    low, high, count = low.astype(float), high.astype(float), low.shape[-2]
+    scatter = np.sum((low - low.mean(axis=-2, keepdims=True)) ** 2, axis=(-2, -1))
+    penalty = ridge * scatter + 1e-9
+
+    def joined(interpolated: Array, sharp: Array) -> Array:
+        """Put two blocks end to end, so that one squared distance is E1 + λE2."""
+        return np.concatenate([interpolated, balance**0.5 * sharp], axis=-1)
+
+    def energy(weights: Array) -> Array:
+        """Return Eq. 11 and the ridge. E2 is zero, since the sharp block is its own mixture."""
+        misfit = np.sum((query - _mix(weights, low)) ** 2, axis=-1)
+        return misfit + penalty * np.sum((weights - 1 / count) ** 2, axis=-1)
+
+    best_weights = _weight_solver(joined(low, high), penalty)
+    weights = np.full(low.shape[:-1], 1 / count)
+    sharp, energies = _mix(weights, high), [energy(weights)]
     for _ in range(rounds):
-        steps.append((pull + balance * steps[-1] @ high_gram) @ inverse)
-    # Each round ends by setting the sharp block to its mixture, which makes E2 zero.
-    v = np.concatenate(steps, axis=-2)
-    energies = np.sum((query - v @ low) ** 2, axis=-1) + penalty[..., None] * np.sum(v**2, axis=-1)
-    mixed = (high_mean + steps[-1] @ high)[..., 0, :].astype(np.float32)
-    return Embedding(v[..., -1, :] + 1 / count, mixed, np.moveaxis(energies, -1, 0))
+        weights = best_weights(joined(query, sharp))
+        sharp = _mix(weights, high)
+        energies.append(energy(weights))
+    return Embedding(weights, sharp.astype(np.float32), np.array(energies))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ._threads import one_thread
 from .bilateral import bilateral
+from .constraints import PhotoSolver
 from .images import Array, each
 from .markov import AGREEMENT, CANDIDATES, ROUNDS, MarkovNetwork
 
@@ -22,6 +23,8 @@ class TwoStep:
     agreement: float = AGREEMENT
     bilateral: bool = True
     """Whether the filter of §3.5 comes last."""
+    photo_solver: PhotoSolver | None = None
+    """The first step for a face that is not aligned, if it has a form for that."""
 
     def local(self, smooth: Array) -> Array:
         """Return I_H^l, the detail that the Markov network adds to one smooth face (rows, cols)."""

@@ -173,11 +173,11 @@ def test_one_failure_leaves_the_other_rows(student, capsys):
     assert out.splitlines()[-1].startswith("spline")
 
 
-def test_the_photo_pipeline_earns_a_method_nothing(scenes):
+def test_without_the_correction_the_photo_pipeline_earns_a_method_nothing(scenes):
     assert all(scene.found for scene in scenes)
     for idle in (fhlib.bicubic, fhlib.Model("idle", fhlib.bicubic, None, LOW_SHAPE), "bicubic"):
-        assert np.abs(score_photos(idle, scenes).gains).max() < 1e-6
-    assert score_photos(fhlib.bicubic, scenes, corrected=True).gain > 0.2
+        assert np.abs(score_photos(idle, scenes, corrected=False).gains).max() < 1e-6
+    assert score_photos(fhlib.bicubic, scenes).gain > 0.2
     assert score_photos("network", scenes).gain > score_photos(fhlib.back_project, scenes).gain > 0
 
 

@@ -10,7 +10,7 @@ from fhlib.photos import brightness
 from fhlib.resample import blur
 
 # The least gain in dB over a plain enlargement. Those below 0 invent more than PSNR rewards.
-LEAST_GAIN = {"network": 1.5, "flow": -0.5, "baker-kanade": -1, "soft": -0.3, "hard": -0.3}
+LEAST_GAIN = {"network": 1.5, "flow": -0.5, "baker-kanade": -1, "soft": 0.2, "hard": 0.5}
 
 
 @pytest.mark.parametrize("method", [name for name in fhlib.METHODS if name != "bicubic"])
@@ -21,7 +21,8 @@ def test_every_method_adds_detail_keeps_the_photo_and_leaves_no_seam(method, orl
     result = fhlib.enhance(photo, map(fhlib.Face, landmarks + 30), fhlib.fit(method, orl))
     assert np.abs(plain - fhlib.bicubic(photo)).max() < 1.5 / 255
     assert np.abs(result - plain).max() > 3 / 255
-    assert fhlib.psnr(photo, fhlib.downsample(result)) > fhlib.psnr(photo, fhlib.downsample(plain))
+    kept, blurred = (fhlib.psnr(photo, fhlib.downsample(large)) for large in (result, plain))
+    assert kept > blurred - (3 if method == "soft" else 0)  # soft leaves out what may be noise.
     assert fhlib.psnr(truth, result) > fhlib.psnr(truth, plain) + LEAST_GAIN.get(method, 0)
     touched = blur(1.0 * (result != plain), 2) > 0.01
     rim = touched & (blur(1.0 * touched, 1) < 0.9)

@@ -41,7 +41,7 @@ def test_dct_by_position_beats_back_projection(orl, gain):
     assert gain(fhlib.fit("dct", orl, by_position=True).hallucinate) > gain(fhlib.back_project)
 
 
-@pytest.mark.parametrize(("method", "limit"), [("hard", 110e6), ("freeman", 110e6), ("dct", 1e6)])
+@pytest.mark.parametrize(("method", "limit"), [("hard", 135e6), ("freeman", 110e6), ("dct", 1e6)])
 def test_models_are_small(orl, method, limit):
     assert len(pickle.dumps(fhlib.fit(method, orl))) < limit
 

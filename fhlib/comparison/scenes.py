@@ -104,7 +104,7 @@ def _middle(image: Array, side: int) -> Array:
     return image[top : top + side, left : left + side]
 
 
-def score_photos(model: Method, scenes: Sequence[Scene], *, corrected: bool = False) -> Score:
+def score_photos(model: Method, scenes: Sequence[Scene], *, corrected: bool = True) -> Score:
     """Enhance whole photos, and measure the result on each one's inner face.
 
     The gain is over the plainly enlarged photo, so a face that was not found gains nothing.
@@ -117,8 +117,8 @@ def score_photos(model: Method, scenes: Sequence[Scene], *, corrected: bool = Fa
     scenes
         From :func:`make_scenes`.
     corrected
-        :func:`~fhlib.enhancing.enhance` back-projects the result of a method that works on the
-        template, and that would lift even bicubic. So it is left out, unless this is True.
+        By default the result of :func:`~fhlib.enhancing.enhance` is scored. With False, a method
+        sees only the face warped onto the template, and nothing is back-projected.
     """
     if not scenes:
         raise ValueError("There are no scenes to score.")

@@ -9,7 +9,7 @@ import numpy as np
 from .._cache import cached
 from .._progress import progress
 from ..baker_kanade import BakerKanade
-from ..constraints import GlobalModel, GlobalSolver
+from ..constraints import GlobalModel, GlobalSolver, PhotoSolver
 from ..dct_inference import BlockLearner
 from ..eigenfaces import Eigenfaces
 from ..geometry import augment
@@ -110,8 +110,8 @@ def global_and_local(
     key_size: int,
     jitter: float,
     seed: int,
-) -> tuple[GlobalModel, MarkovNetwork]:
-    """Learn the two steps of Liu et al."""
+) -> tuple[GlobalModel, MarkovNetwork, PhotoSolver]:
+    """Learn the two steps of Liu et al., and the form of the first that is for photos."""
     space = eigenfaces(train, rank=rank, samples=samples, jitter=jitter, seed=seed)
     smooth = GlobalSolver.of(space, camera).freeze(variance=variance)
     low = camera(train[:10])
@@ -125,7 +125,7 @@ def global_and_local(
             "Raise the rank, use more varied faces, or use soft."
         )
     learn = partial(markov_network, examples=examples, key_size=key_size, jitter=jitter, seed=seed)
-    return smooth, learn(train, camera, smooth)
+    return smooth, learn(train, camera, smooth), PhotoSolver.of(space, soft=variance > 0)
 
 
 def block_dictionary(

@@ -25,7 +25,7 @@ from .weights import SHIPPED, flow_file, load_network, load_weights, untrained_f
 Algorithm = Callable[[Array], Array]
 
 FEWEST_FACES = 20
-"""The least that ``soft`` and ``hard`` accept. Jitter cannot stand in for more."""
+"""The least that ``soft`` and ``hard`` accept. Jitter cannot make up for fewer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +134,7 @@ class WithEigenfaces(WithPatches):
                 f"{self.name} needs at least {FEWEST_FACES} training faces, got {len(train)}. "
                 "freeman, dct and baker-kanade learn from any number."
             )
-        smooth, network = cached(
+        smooth, network, photo_solver = cached(
             learning.global_and_local,
             train,
             camera,
@@ -146,7 +146,7 @@ class WithEigenfaces(WithPatches):
             jitter=self.jitter,
             seed=self.seed,
         )
-        return self.two_step(smooth, network)
+        return replace(self.two_step(smooth, network), photo_solver=photo_solver)
 
 
 @recipe("bicubic")
@@ -252,7 +252,7 @@ class Dct(Learner):
     """By default 16 cluster means, or 40 single blocks, which are noisier."""
     balance: float = embedding.BALANCE
     ridge: float = embedding.RIDGE
-    rounds: int = embedding.TURNS
+    rounds: int = embedding.ROUNDS
     samples: int = 1600
 
     def learn(self, train: Array, camera: Camera) -> Algorithm:
