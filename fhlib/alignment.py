@@ -112,7 +112,7 @@ def pixel_changes(slopes: Array, blend: Array = BLEND) -> Array:
 class Surroundings:
     """The photo around a first guess, resampled once at the template's scale, with its slopes.
 
-    A search takes some 500 crops. One careful resampling makes each of them a table look-up.
+    A search takes some 500 crops. One resampling in advance makes each of them a table look-up.
     Points in it are *local*: in that frame, the guess is the template.
     """
 
@@ -135,7 +135,7 @@ class Surroundings:
         guess = as_landmarks(guess)
         shape = tuple((n + 2 * _MARGIN) * _FINE for n in LOW_SHAPE)
         fine = warp(grey, affine_between((LOW_TEMPLATE + _MARGIN) * _FINE, guess), shape)
-        # A large face has detail that the small eigenfaces never saw, so blur that away.
+        # A large face has detail that the small training faces lack, so blur that away.
         shrink = float(eye_distance(guess) / eye_distance(LOW_TEMPLATE))
         fine = blur(fine, 0.4 * _FINE * np.sqrt(max(1 - shrink**-2, 0)))
         down, across = np.gradient(fine, 1 / _FINE)
@@ -172,13 +172,13 @@ class Surroundings:
         col, row = np.rint(x), np.rint(y)
         nearest = flatten(self.table).take((row * cols + col).astype(np.intp), axis=1)
         value, slopes = nearest[0], nearest[1:]
-        # The slopes are at hand, so follow them from the nearest sample to the exact place.
+        # Interpolate to first order, from the nearest sample and its gradient.
         return value + (slopes[0] * (x - col) + slopes[1] * (y - row)) / _FINE, slopes
 
 
 @dataclass(frozen=True, repr=False)
 class Aligner:
-    """A Gaussian model of the small inner face, and the search for the crop that it likes best.
+    """A Gaussian model of the small inner face, and the search for its most probable crop.
 
     Its Σ⁻¹ is ``flat``·Id + B·diag(``weights``)·Bᵀ.
     """
@@ -190,7 +190,7 @@ class Aligner:
     weights: Array
     """(rank,): the diagonal of Λ⁻¹, less ``flat``."""
     flat: float
-    """The price of what lies outside the eigenspace. It is 0 in Eq. 41."""
+    """The inverse variance of what lies outside the eigenspace. It is 0 in Eq. 41."""
     stiffness: float
     tether: float
 
@@ -213,13 +213,13 @@ class Aligner:
         rank
             The number of eigenfaces, which the paper leaves open.
         metric
-            ``"printed"`` is Eq. 41. It charges nothing for what lies outside the eigenspace,
+            ``"printed"`` is Eq. 41. It ignores what lies outside the eigenspace,
             so give it a rank of 80 or more. ``"ppca"`` (probabilistic PCA) gives those
             directions their mean variance, and aligns as well with 10.
         stiffness
-            The price of squared stretch and shear. The paper has none.
+            The weight of a penalty on squared stretch and shear. The paper has none.
         tether
-            The price of a landmark's squared distance from the first guess. The paper has none.
+            The same for a landmark's squared distance from the first guess.
         """
         if metric not in METRICS:
             raise ValueError(f"Unknown metric {metric!r}. Choose from: {', '.join(METRICS)}.")
@@ -236,9 +236,9 @@ class Aligner:
         return self.flat * (rows @ rows.mT) + (inside * self.weights) @ inside.mT
 
     def _prior(self, local: Array) -> tuple[Array, Array]:
-        """Return each warp's offset d from the guess (n, 6), and the matrix P of its price dᵀPd."""
-        price = self.stiffness * _DISTORTION.T @ _DISTORTION + self.tether * np.eye(6)
-        return (local - LOW_TEMPLATE).reshape(-1, 6), price
+        """Return each warp's offset d from the guess (n, 6), and the matrix P of its penalty dᵀPd."""
+        penalty = self.stiffness * _DISTORTION.T @ _DISTORTION + self.tether * np.eye(6)
+        return (local - LOW_TEMPLATE).reshape(-1, 6), penalty
 
     def crop(self, around: Surroundings, local: Array) -> Array:
         """Return I(W(z, p)) on the inner face, normalised: (n, m) for landmarks (n, 3, 2)."""
@@ -249,14 +249,14 @@ class Aligner:
         pixels, slopes = around.sample(local)
         crop, deviation = normalise(pixels)
         changes = pixel_changes(slopes)
-        # Normalising cancels any change of brightness or of contrast, so D must promise neither.
+        # Normalising cancels any change of brightness or of contrast, so project both out of D.
         changes -= changes.mean(axis=-1, keepdims=True)
         contrast_changes = changes @ crop[..., None] / crop.shape[-1]
         changes -= contrast_changes * crop[:, None]
         return crop, changes / deviation[..., None]
 
     def cost(self, around: Surroundings, local: Array) -> Array:
-        """Say how unlike an aligned face each of n crops is: Eq. 35, plus the warp's price.
+        """Say how unlike an aligned face each of n crops is: Eq. 35, plus the warp's penalty.
 
         Parameters
         ----------
@@ -271,8 +271,8 @@ class Aligner:
             The paper's J.
         """
         error = self.crop(around, local) - self.mean
-        offset, price = self._prior(local)
-        return self._products(error[:, None])[:, 0, 0] + np.sum(offset @ price * offset, axis=-1)
+        offset, penalty = self._prior(local)
+        return self._products(error[:, None])[:, 0, 0] + np.sum(offset @ penalty * offset, axis=-1)
 
     def step(self, around: Surroundings, local: Array) -> Array:
         """Take one Lucas–Kanade step (Eq. 40) from each of n starts.
@@ -290,16 +290,16 @@ class Aligner:
             p + Δp (Eq. 36).
         """
         crop, changes = self.linearise(around, local)
-        wanted = self.mean - crop
+        error = self.mean - crop
         # With μ − crop as a seventh row under Dᵀ, one product holds both sides of Eq. 40.
-        products = self._products(np.concatenate([changes, wanted[:, None]], axis=1))
-        curvature = products[:, :6, :6]  # DᵀΣ⁻¹D
-        downhill = products[:, :6, 6]  # DᵀΣ⁻¹(μ − crop)
-        # The warp's price is quadratic in p already, so it adds to both with no approximation.
-        offset, price = self._prior(local)
-        curvature = curvature + price + _DAMPING
-        downhill = downhill - offset @ price
-        return local + np.linalg.solve(curvature, downhill[..., None]).reshape(-1, 3, 2)
+        products = self._products(np.concatenate([changes, error[:, None]], axis=1))
+        hessian = products[:, :6, :6]  # DᵀΣ⁻¹D
+        descent = products[:, :6, 6]  # DᵀΣ⁻¹(μ − crop)
+        # The warp's penalty is quadratic in p already, so it adds to both with no approximation.
+        offset, penalty = self._prior(local)
+        hessian = hessian + penalty + _DAMPING
+        descent = descent - offset @ penalty
+        return local + np.linalg.solve(hessian, descent[..., None]).reshape(-1, 3, 2)
 
     def search(
         self,
@@ -310,14 +310,14 @@ class Aligner:
         steps: int = 6,
         rng: Seed = 0,
     ) -> Array:
-        """Run Lucas–Kanade from random starts, and keep the cheapest result (Fig. 8).
+        """Run Lucas–Kanade from random starts, and keep the result of least cost (Fig. 8).
 
         Parameters
         ----------
         around
             The photo near the face.
         rounds
-            The paper's n iterations. Each scatters its starts around the best result so far.
+            The paper's n iterations. Each draws its starts around the best result so far.
         starts
             Its m samples in each round. The first is that best result itself.
         steps

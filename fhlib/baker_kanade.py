@@ -61,7 +61,7 @@ class BakerKanade:
     scale: int
     shrink: sparse.csr_array  # A
     gradient: sparse.csr_array  # ∇
-    stiffness: sparse.dia_array  # ∇ᵀ∇
+    laplacian: sparse.dia_array  # ∇ᵀ∇
     prior_weight: float
 
     @classmethod
@@ -82,9 +82,9 @@ class BakerKanade:
             raise ValueError(f"prior_weight must be positive, got {prior_weight}.")
         levels = [Index.of(features) for features in pyramid_features(camera(high))]
         gradient = gradient_matrix(high.shape[1:])
-        stiffness = (gradient.T @ gradient).todia()
+        laplacian = (gradient.T @ gradient).todia()
         return cls(
-            levels, as_bytes(high), camera.scale, camera.matrix, gradient, stiffness, prior_weight
+            levels, as_bytes(high), camera.scale, camera.matrix, gradient, laplacian, prior_weight
         )
 
     def sources(self, low: Array) -> Array:
@@ -108,13 +108,16 @@ class BakerKanade:
 
     def _solve(self, low: Array) -> Array:
         """Minimise ‖Ax − low‖² + prior_weight · ‖∇x − predicted‖² by conjugate gradients."""
-        start, spread, weight = bicubic(low, scale=self.scale), self.shrink.T, self.prior_weight
+        start, transposed, weight = bicubic(low, scale=self.scale), self.shrink.T, self.prior_weight
+        # The normal equations: (AᵀA + weight · ∇ᵀ∇)x = Aᵀlow + weight · ∇ᵀpredicted.
         normal = LinearOperator(
-            self.stiffness.shape,
-            lambda x: spread @ (self.shrink @ x) + weight * (self.stiffness @ x),
+            self.laplacian.shape,
+            lambda x: transposed @ (self.shrink @ x) + weight * (self.laplacian @ x),
             dtype=float,
         )
-        target = spread @ low.ravel() + weight * (self.gradient.T @ self.predicted_gradients(low))
+        target = transposed @ low.ravel() + weight * (
+            self.gradient.T @ self.predicted_gradients(low)
+        )
         solution, _ = cg(normal, target, start.ravel(), rtol=1e-5)
         return solution.reshape(start.shape).astype(np.float32)
 

@@ -13,9 +13,9 @@ MAX_SIZE = 1000
 
 
 def exemplars(points: Array, size: int, *, rng: Seed = 0) -> Array:
-    """Pick about ``size`` of the points to stand for them all, by affinity propagation.
+    """Pick about ``size`` of the points as exemplars, by affinity propagation.
 
-    That algorithm takes a price for each exemplar instead of a number of them, so the price
+    That algorithm takes a preference for exemplars instead of a number of them, so the preference
     is adjusted over a few runs. The result has between 1 and 1.2 times ``size`` if they succeed.
 
     Parameters
@@ -31,15 +31,16 @@ def exemplars(points: Array, size: int, *, rng: Seed = 0) -> Array:
 
     seed = int(np.random.default_rng(rng).integers(2**31))
     similarity = -Index.of(points).distances(points)
-    price = 2 * np.quantile(-np.partition(similarity, -2)[:, -2], 1 - size / len(points))
+    to_nearest = -np.partition(similarity, -2)[:, -2]  # The largest is a point's own, which is 0.
+    preference = -2 * np.quantile(to_nearest, 1 - size / len(points))
     for _ in range(4):
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             chosen, _ = affinity_propagation(
-                similarity, preference=-price, damping=0.7, max_iter=100, random_state=seed
+                similarity, preference=preference, damping=0.7, max_iter=100, random_state=seed
             )
         if size <= len(chosen) <= 1.2 * size:
             break
-        price *= (max(len(chosen), 1) / (1.1 * size)) ** 1.7
+        preference *= (max(len(chosen), 1) / (1.1 * size)) ** 1.7
     return points[chosen] if len(chosen) else points[:size]
 
 

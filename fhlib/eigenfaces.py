@@ -1,5 +1,6 @@
 """Eigenfaces: the Gaussian prior over whole faces (Liu et al., Eq. 13–14)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -9,35 +10,53 @@ from scipy import linalg
 from .images import Array, as_grey, flatten, require_count
 
 
-@dataclass(frozen=True, repr=False)
-class _Scatter:
-    """The eigenvalues of FᵀF, largest first, for vectors stacked as the rows of F."""
+def _eigenpairs(matrix: Array) -> tuple[Array, Array]:
+    """Return a symmetric matrix's eigenvalues, largest first, and its eigenvectors as rows."""
+    # In float32, LAPACK's error is as large as the gaps between the later eigenvalues, so two
+    # builds of it would keep different eigenfaces.
+    values, vectors = linalg.eigh(matrix.astype(float).T, driver="evd", overwrite_a=True)
+    return values[::-1], vectors.T[::-1].astype(matrix.dtype)
 
-    rows: Array
-    values: Array
-    vectors: Array
 
-    @classmethod
-    def of(cls, rows: Array) -> Self:
-        # FFᵀ and FᵀF have the same non-zero eigenvalues, so decompose the smaller one.
-        gram = rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
-        # In float32, LAPACK's error is as large as the gaps between the later eigenvalues, so two
-        # builds of it would keep different eigenfaces.
-        gram = gram.astype(np.float64).T
-        values, vectors = linalg.eigh(gram, driver="evd", overwrite_a=True, check_finite=False)
-        return cls(rows, values[::-1], vectors.T[::-1].astype(rows.dtype))
+def _normalise(vector: Array) -> None:
+    """Scale a vector in place to length 1, with its largest entry positive so that signs repeat."""
+    # A set with mirror images has ties of opposite signs. The first wins, or each machine's
+    # rounding would decide.
+    sizes = np.abs(vector)
+    largest = np.argmax(sizes >= 0.999 * sizes.max())
+    vector /= np.copysign(np.linalg.norm(vector), vector[largest])
 
-    def directions(self, count: int) -> Array:
-        """Return the leading eigenvectors of FᵀF, as rows of length 1."""
-        leading = np.ascontiguousarray(self.vectors[:count])
-        directions = leading @ self.rows if len(self.rows) < self.rows.shape[1] else leading
-        for vector in directions:
-            # The largest pixel is made positive, so that signs repeat. A set with mirror images
-            # has ties of opposite signs. The first wins, or each machine's rounding would decide.
-            sizes = np.abs(vector)
-            largest = np.argmax(sizes >= 0.999 * sizes.max())
-            vector /= np.copysign(np.linalg.norm(vector), vector[largest])
-        return directions
+
+def _principal_axes(images: Array) -> tuple[Array, Callable[[int], Array]]:
+    """Decompose FᵀF, where the rows of F are centred images (n, rows, cols).
+
+    Returns
+    -------
+    values
+        Its eigenvalues, largest first.
+    leading
+        ``leading(r)`` computes its first r eigenvectors, as (r, rows, cols).
+    """
+    rows = flatten(images)
+    # FFᵀ and FᵀF have the same non-zero eigenvalues, so decompose the smaller one.
+    use_gram = len(rows) < rows.shape[1]
+    values, vectors = _eigenpairs(rows @ rows.T if use_gram else rows.T @ rows)
+
+    def leading(count: int) -> Array:
+        # If v is an eigenvector of FFᵀ, then Fᵀv is one of FᵀF.
+        axes = vectors[:count] @ rows if use_gram else vectors[:count].copy()
+        for axis in axes:
+            _normalise(axis)
+        return axes.reshape(count, *images.shape[1:])
+
+    return values, leading
+
+
+def _with_right_half(left: Array, sign: int) -> Array:
+    """Complete the left halves of symmetric (+1) or antisymmetric (−1) eigenfaces."""
+    whole = np.concatenate([left, sign * left[..., ::-1]], axis=-1)
+    whole /= 2**0.5
+    return whole
 
 
 def _rank_to_keep(
@@ -96,11 +115,10 @@ class Eigenfaces:
         if images.ndim != 3 or len(images) < 2:
             raise ValueError(f"Eigenfaces need a stack of two or more images, got {images.shape}.")
         mean = images.mean(axis=0, dtype=np.float64).astype(images.dtype)
-        scatter = _Scatter.of(flatten(images - mean))
-        keep = _rank_to_keep(scatter.values, len(images), images.dtype, rank, exact)
-        basis = scatter.directions(keep).reshape(keep, *mean.shape)
-        variances = scatter.values / (len(images) - 1)
-        return cls(mean, basis, variances[:keep], float(variances.sum()))
+        values, leading = _principal_axes(images - mean)
+        keep = _rank_to_keep(values, len(images), images.dtype, rank, exact)
+        variances = values / (len(images) - 1)
+        return cls(mean, leading(keep), variances[:keep], float(variances.sum()))
 
     @classmethod
     def fit_with_mirrors(
@@ -115,28 +133,19 @@ class Eigenfaces:
         images = as_grey(images)
         if images.ndim != 3 or images.shape[-1] % 2:
             return cls.fit(np.concatenate([images, images[..., ::-1]]), rank=rank, exact=exact)
-        count, rows, half = len(images), images.shape[1], images.shape[2] // 2
+        count, half = len(images), images.shape[2] // 2
         left, right = images[..., :half], images[..., ::-1][..., :half]
-        total = left + right
-        centre = total.mean(axis=0, dtype=np.float64).astype(images.dtype)
-        total -= centre
-        symmetric, antisymmetric = _Scatter.of(flatten(total)), _Scatter.of(flatten(left - right))
+        centre = (left + right).mean(axis=0, dtype=np.float64).astype(images.dtype)
+        symmetric_values, symmetric = _principal_axes(left + right - centre)
+        antisymmetric_values, antisymmetric = _principal_axes(left - right)
 
-        values = np.concatenate([symmetric.values, antisymmetric.values])
+        values = np.concatenate([symmetric_values, antisymmetric_values])
         keep = _rank_to_keep(values, 2 * count, images.dtype, rank, exact)
         order = np.argsort(-values, kind="stable")[:keep]
-        is_symmetric = order < len(symmetric.values)
-        basis = np.empty((keep, rows, 2 * half), images.dtype)
-        for part, places, sign in [
-            (symmetric, is_symmetric, 1),
-            (antisymmetric, ~is_symmetric, -1),
-        ]:
-            left_half = part.directions(places.sum()).reshape(-1, rows, half)
-            left_half /= 2**0.5
-            basis[places, :, :half], basis[places, :, half:] = (
-                left_half,
-                sign * left_half[..., ::-1],
-            )
+        is_symmetric = order < len(symmetric_values)
+        basis = np.empty((keep, *images.shape[1:]), images.dtype)
+        basis[is_symmetric] = _with_right_half(symmetric(is_symmetric.sum()), +1)
+        basis[~is_symmetric] = _with_right_half(antisymmetric(keep - is_symmetric.sum()), -1)
         mean = np.hstack([centre, centre[:, ::-1]]) / 2
         variances = values / (2 * count - 1)
         return cls(mean, basis, variances[order], float(variances.sum()))

@@ -70,9 +70,9 @@ def inverse_block_dct(coefficients: Array) -> Array:
 
 
 def prefilter_matrix(stretch: float = 1.5) -> Array:
-    """Return P, Tran's time-domain lapped transform, for the 8 pixels astride a boundary.
+    """Return P, Tran's time-domain lapped transform, for the 8 pixels around a boundary.
 
-    It keeps the part that is symmetric about the boundary and remixes the antisymmetric
+    It keeps the part that is symmetric about the boundary and transforms the antisymmetric
     part, whose smoothest component grows by ``stretch``.
 
     Returns
@@ -80,12 +80,12 @@ def prefilter_matrix(stretch: float = 1.5) -> Array:
     (8, 8)
         The P of Fig. 7.
     """
-    same = np.eye(BLOCK // 2)
-    flip = same[::-1]
-    dct2, dct4 = (fft.dct(same, type=kind, norm="ortho", axis=0) for kind in (2, 4))
-    remix = flip @ dct2.T @ np.diag([stretch, 1, 1, 1]) @ dct4 @ flip
-    butterfly = np.block([[same, flip], [flip, -same]])
-    return butterfly @ linalg.block_diag(same, remix) @ butterfly / 2
+    identity = np.eye(BLOCK // 2)
+    flip = identity[::-1]
+    dct2, dct4 = (fft.dct(identity, type=kind, norm="ortho", axis=0) for kind in (2, 4))
+    antisymmetric = flip @ dct2.T @ np.diag([stretch, 1, 1, 1]) @ dct4 @ flip
+    butterfly = np.block([[identity, flip], [flip, -identity]])
+    return butterfly @ linalg.block_diag(identity, antisymmetric) @ butterfly / 2
 
 
 def _across_boundaries(image: Array, matrix: Array) -> Array:

@@ -15,7 +15,7 @@ from .search import Index, smallest
 KEY_SIZE = 8
 """Principal components kept of each key."""
 CANDIDATES = 20
-"""Patches on offer at each node, as in the paper."""
+"""Candidate patches at each node, as in the paper."""
 ROUNDS = 4
 """Rounds of messages. More lower the energy a little further, but do not raise the PSNR."""
 AGREEMENT = 1.0
@@ -49,18 +49,26 @@ def key_patches(smooth: Array, *, scale: int = 4) -> Array:
     return cut(mid_band(smooth, scale=scale), scale=scale)
 
 
-def _disagreement(one: Array, other: Array) -> Array:
-    """Squared distance from each of k strips to each of a neighbour's k strips."""
+def squared_distances(one: Array, other: Array) -> Array:
+    """Return ‖a − b‖² from each of k strips (..., k, rows, cols) to each of k others: (..., k, k).
+
+    Written as ‖a‖² − 2a·b + ‖b‖², all the pairs take one matrix product.
+    """
     one, other = flatten(one), flatten(other)
     distances = one @ np.ascontiguousarray(-2 * other.mT)
-    distances += np.einsum("...i,...i", one, one)[..., :, None]
-    distances += np.einsum("...i,...i", other, other)[..., None, :]
+    distances += np.vecdot(one, one)[..., :, None]
+    distances += np.vecdot(other, other)[..., None, :]
     return distances
+
+
+def _in_grey_levels(residues: Array) -> Array:
+    """Round residues to int8, which takes a quarter of the memory."""
+    return np.rint(residues / GREY).clip(-127, 127).astype(np.int8)
 
 
 @dataclass(frozen=True, repr=False)
 class Candidates:
-    """The k residue patches on offer at each node, the best match first."""
+    """The k candidate residue patches at each node, the best match first."""
 
     patches: Array
     """(rows, cols, k, size, size)."""
@@ -77,11 +85,11 @@ class Candidates:
         """
         if not 0 <= agreement < np.inf:
             raise ValueError(f"agreement must be zero or positive, got {agreement}.")
-        rows, columns = self.patches, self.patches.swapaxes(-1, -2)
-        across = _disagreement(columns[:, :-1, :, -OVERLAP:], columns[:, 1:, :, :OVERLAP])
-        down = _disagreement(rows[:-1, :, :, -OVERLAP:], rows[1:, :, :, :OVERLAP])
-        across *= agreement
-        down *= agreement
+        # The overlap of each patch with its right neighbour, and with the one below.
+        left, right = self.patches[:, :-1, ..., -OVERLAP:], self.patches[:, 1:, ..., :OVERLAP]
+        upper, lower = self.patches[:-1, ..., -OVERLAP:, :], self.patches[1:, ..., :OVERLAP, :]
+        across = agreement * squared_distances(left.mT, right.mT)
+        down = agreement * squared_distances(upper, lower)
         return Grid(self.distances, across, down)
 
     def with_mirrored(self, other: "Candidates", count: int) -> "Candidates":
@@ -115,7 +123,7 @@ class MarkovNetwork:
     residues: Array  # (examples, rows × scale + 2, cols × scale + 2), int8
     scale: int
     mirrors: bool = False
-    """Whether the examples' mirror images are on offer too. They need no memory: to search them
+    """Whether the examples' mirror images are candidates too. They need no memory: to search them
     for a face is to search the examples for its mirror image."""
 
     @classmethod
@@ -137,14 +145,14 @@ class MarkovNetwork:
         rows, cols = low_shape(truth.shape, scale)
         size = scale + OVERLAP
         require_count("key_size", key_size, 1, size**2)
-        some = key_patches(smooth[:: max(len(smooth) // 50, 1)], scale=scale)
-        key_space = Eigenfaces.fit(some.reshape(-1, size, size), rank=key_size, exact=False)
+        sample = key_patches(smooth[:: max(len(smooth) // 50, 1)], scale=scale)
+        key_space = Eigenfaces.fit(sample.reshape(-1, size, size), rank=key_size, exact=False)
         keys = np.empty((len(truth), rows, cols, key_space.rank), np.float32)
         residues = np.empty((len(truth), *pad(truth[0]).shape), np.int8)
-        for start in range(0, len(truth), 32):
+        for start in range(0, len(truth), 32):  # All the patches at once would fill the memory.
             part = slice(start, start + 32)
             keys[part] = key_space.project(key_patches(smooth[part], scale=scale))
-            residues[part] = np.rint(pad(truth[part] - smooth[part]) / GREY).clip(-127, 127)
+            residues[part] = _in_grey_levels(pad(truth[part] - smooth[part]))
         return cls(key_space, Index.of(keys), residues, scale)
 
     def _keys(self, smooth: Array) -> Array:
@@ -175,15 +183,11 @@ class MarkovNetwork:
         return found
 
     def _search(self, smooth: Array, count: int) -> Candidates:
-        best, distances = self.index.nearest(self._keys(smooth), min(count, len(self.index)))
-        return Candidates(self._patches(best), distances)
-
-    def _patches(self, examples: Array) -> Array:
-        """Return the residue patch of each example (rows, cols, k), at its own node."""
+        """Find the nearest keys at each node, and cut those examples' residues at that node."""
+        examples, distances = self.index.nearest(self._keys(smooth), min(count, len(self.index)))
         y, x, _ = np.indices(examples.shape, sparse=True)  # type: ignore[misc]
-        # NumPy fetches a patch's row sooner as one item of 6 bytes than as 6 items of one.
-        rows = windows(self.residues, self.scale).view(f"V{self.scale + OVERLAP}")
-        return rows[examples, y, x].view(np.int8) * np.float32(GREY)
+        patches = windows(self.residues, self.scale)[examples, y, x]
+        return Candidates(patches * np.float32(GREY), distances)
 
     def __call__(
         self,

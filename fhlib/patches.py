@@ -50,12 +50,12 @@ def _join(pieces: Array) -> Array:
     count, size, *rest = pieces.shape
     scale = size - OVERLAP
     total = np.zeros((count * scale + OVERLAP, *rest), np.promote_types(pieces.dtype, np.float32))
-    covering = np.zeros((len(total), *[1] * len(rest)), total.dtype)
+    counts = np.zeros((len(total), *[1] * len(rest)), total.dtype)
     for offset in range(size):
         where = slice(offset, offset + count * scale, scale)
         total[where] += pieces[:, offset]
-        covering[where] += 1
-    return (total / covering)[1:-1]
+        counts[where] += 1
+    return (total / counts)[1:-1]
 
 
 def blend(patches: Array) -> Array:

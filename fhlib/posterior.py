@@ -10,7 +10,7 @@ from .eigenfaces import Eigenfaces
 from .images import Array, Seed, flatten, require_count
 from .resample import back_project, downsample, invisible
 
-UNSEEN_SHARE = 15 / 16
+NULL_SPACE_SHARE = 15 / 16
 """What is left of white noise's variance when each 4 × 4 block's mean is removed."""
 
 
@@ -49,7 +49,7 @@ class Posterior:
     mean: GlobalModel
     """The most probable face, as a function of the small one."""
     leftover: float
-    """The variance of the discarded eigenfaces, shared out over the null space of A."""
+    """The variance of the discarded eigenfaces, spread evenly over the null space of A."""
     variance: float = 0
     """σ², the variance of the noise in a small pixel."""
 
@@ -66,10 +66,10 @@ class Posterior:
             σ², in 0–1 units. Zero gives the hard constraint.
         """
         solver = GlobalSolver.of(space)
-        seen = solver.low_mean.size
+        pixels = solver.low_mean.size
         if variance == 0:
-            require_count("rank", space.rank, seen + 1, why="With fewer, no freedom is left.")
-        leftover = (space.total_variance - space.variances.sum()) / (space.mean.size - seen)
+            require_count("rank", space.rank, pixels + 1, why="With fewer, no freedom is left.")
+        leftover = (space.total_variance - space.variances.sum()) / (space.mean.size - pixels)
         return cls(space, solver.freeze(variance=variance), max(float(leftover), 0), variance)
 
     def sample(self, low: Array, count: int, *, rng: Seed = 0) -> Array:
@@ -95,17 +95,17 @@ class Posterior:
         require_count("count", count, 1)
         rng = np.random.default_rng(rng)
         draws = rng.standard_normal((count, self.space.rank)) * np.sqrt(self.space.variances)
-        imagined = self.space.reconstruct(draws)
-        grain = rng.standard_normal(imagined.shape, np.float32) * self.leftover**0.5
-        photo = downsample(imagined)
+        prior_faces = self.space.reconstruct(draws)
+        leftover = rng.standard_normal(prior_faces.shape, np.float32) * self.leftover**0.5
+        photo = downsample(prior_faces)
         photo += rng.standard_normal(photo.shape, np.float32) * self.variance**0.5
-        return self.mean(low) + (imagined - self.mean(photo)) + invisible(grain)
+        return self.mean(low) + (prior_faces - self.mean(photo)) + invisible(leftover)
 
     def deviation(self) -> Array:
         """Return each pixel's posterior standard deviation, as (rows, cols), for any input."""
-        from_grain = self.leftover * UNSEEN_SHARE
+        from_leftover = self.leftover * NULL_SPACE_SHARE
         from_noise = self.variance * np.sum(self.mean.gain**2, axis=0, dtype=np.float64)
-        total = from_grain + from_noise
+        total = from_leftover + from_noise
         for start in range(0, self.space.rank, 250):  # A few eigenfaces at a time saves memory.
             basis = self.space.basis[start : start + 250]
             missed = basis - np.tensordot(flatten(downsample(basis)), self.mean.gain, 1)

@@ -1,8 +1,8 @@
 """Exact nearest-neighbour search, with a separate set of examples at each image position.
 
-The idea is one line: measure the distance to every example, and sort. That is too slow for a
-slider, so two tricks stand in for it. :class:`Index` gets all the distances from one matrix
-product, and :func:`smallest` rules out most examples before it sorts.
+Measuring the distance to every example and sorting is too slow for a slider. So :class:`Index`
+gets all the distances from one matrix product, and :func:`smallest` rules out most examples
+before it sorts.
 """
 
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ import numpy as np
 from .images import Array, require_count
 
 
-def _bound(distances: Array, count: int) -> Array:
+def _upper_bound(distances: Array, count: int) -> Array:
     """Return, for each row of distances, a value that its ``count`` smallest cannot exceed.
 
-    Deal the row into piles, like cards, and take the smallest of each pile. The ``count``-th
-    smallest of those has ``count`` distances at or below it, so it is such a value. It is also
-    tight, since few winners share a pile, and a minimum is far quicker than a sort.
+    Split the row into groups, and take each group's minimum. The ``count``-th smallest minimum
+    has ``count`` distances at or below it, so it is such a value. It is also tight, since few of
+    the smallest share a group, and a minimum is far quicker than a sort.
     """
     rows, total = distances.shape
-    piles = min(6 * count, total)
-    dealt = distances[:, : total - total % piles].reshape(rows, total // piles, piles)
-    return np.partition(dealt.min(axis=1), count - 1)[:, count - 1, None]
+    groups = min(6 * count, total)
+    grouped = distances[:, : total - total % groups].reshape(rows, total // groups, groups)
+    return np.partition(grouped.min(axis=1), count - 1)[:, count - 1, None]
 
 
 def _sort_shortlist(distances: Array, shortlisted: Array, count: int) -> Array:
@@ -61,7 +61,7 @@ def smallest(distances: Array, count: int) -> tuple[Array, Array]:
     *positions, total = distances.shape
     require_count("count", count, 1, total)
     rows = distances.reshape(-1, total)
-    shortlisted = rows <= _bound(rows, count)
+    shortlisted = rows <= _upper_bound(rows, count)
     best = _sort_shortlist(rows, shortlisted, count).reshape(*positions, count)
     return best % total, rows.take(best)
 
@@ -99,23 +99,23 @@ class Index:
         """The keys, as they were given."""
         return np.moveaxis(self.table[..., :-1, :], -1, 0)
 
-    def _without_query_length(self, query: Array) -> Array:
+    def _without_query_norm(self, query: Array) -> Array:
         """Return ‖k‖² − 2q·k for every key: (..., examples)."""
         ones = np.ones_like(query[..., :1])
-        probe = np.concatenate([-2 * query, ones], axis=-1, dtype=np.float32)
-        if self.table.ndim == 2:  # Every query meets the same examples.
-            return probe @ self.table
-        return (probe[..., None, :] @ self.table)[..., 0, :]
+        extended = np.concatenate([-2 * query, ones], axis=-1, dtype=np.float32)
+        if self.table.ndim == 2:  # Every query has the same examples.
+            return extended @ self.table
+        return (extended[..., None, :] @ self.table)[..., 0, :]
 
     def distances(self, query: Array) -> Array:
         """Return squared distances (..., examples) from queries (..., key size)."""
-        distances = self._without_query_length(query)
+        distances = self._without_query_norm(query)
         distances += np.sum(query**2, axis=-1, keepdims=True)
         return distances
 
     def nearest(self, query: Array, count: int) -> tuple[Array, Array]:
         """Return ``smallest(self.distances(query), count)``: indices and distances, (..., k)."""
-        # ‖q‖² is the same for every example, so only the winners need it added.
-        best, distances = smallest(self._without_query_length(query), count)
+        # ‖q‖² is the same for every example, so only the nearest need it added.
+        best, distances = smallest(self._without_query_norm(query), count)
         distances += np.sum(query**2, axis=-1, keepdims=True)
         return best, distances

@@ -37,7 +37,7 @@ class FaceMixture:
         rank, kernels
             The numbers of eigenfaces and of Gaussians. The defaults are those of §6.2.
         seed
-            Chooses the clustering from which the rounds start.
+            Chooses the clustering from which the iterations start.
         """
         from sklearn.mixture import GaussianMixture  # Slow to import, and only fits need it.
 
@@ -50,7 +50,7 @@ class FaceMixture:
         return cls(space, mixture.weights_[order], mixture.means_[order], factors)
 
     def log_density(self, low: Array) -> Array:
-        """Return log Pr(X), where X is a face's coefficients. Higher is more expected.
+        """Return log Pr(X), where X is a face's coefficients. Higher is more probable.
 
         Parameters
         ----------
@@ -65,9 +65,9 @@ class FaceMixture:
         coefficients = self.space.project(low).reshape(-1, self.space.rank)
         scores = []
         for weight, mean, factor in zip(self.weights, self.means, self.factors):
-            noise = linalg.solve_triangular(factor, (coefficients - mean).T, lower=True)
+            whitened = linalg.solve_triangular(factor, (coefficients - mean).T, lower=True)
             log_volume = np.log(np.sqrt(2 * np.pi) * np.diag(factor)).sum()
-            scores.append(np.log(weight) - log_volume - np.sum(noise**2, axis=0) / 2)
+            scores.append(np.log(weight) - log_volume - np.sum(whitened**2, axis=0) / 2)
         return special.logsumexp(scores, axis=0).reshape(low.shape[:-2])
 
     def sample(

@@ -43,13 +43,15 @@ def test_propagation_lowers_the_energy_of_a_grid_with_loops(rng):
     assert grid.energy(last) < 0.9 * grid.energy(first)
 
 
-def test_pair_costs_are_the_squared_differences_on_the_overlaps(rng):
+@pytest.mark.parametrize("agreement", [0, 1, 2.5])
+def test_pair_costs_are_the_weighted_squared_differences_on_the_overlaps(rng, agreement):
     p = rng.random((2, 2, 3, 6, 6))
-    grid = Candidates(p, np.zeros((2, 2, 3))).grid()
-    assert grid.across[1, 0, 0, 2] == pytest.approx(
-        np.sum((p[1, 0, 0][:, 4:] - p[1, 1, 2][:, :2]) ** 2)
-    )
-    assert grid.down[0, 1, 2, 1] == pytest.approx(np.sum((p[0, 1, 2][4:] - p[1, 1, 1][:2]) ** 2))
+    grid = Candidates(p, own := rng.random((2, 2, 3))).grid(agreement)
+    across = np.sum((p[1, 0, 0][:, 4:] - p[1, 1, 2][:, :2]) ** 2)
+    down = np.sum((p[0, 1, 2][4:] - p[1, 1, 1][:2]) ** 2)
+    assert grid.across[1, 0, 0, 2] == pytest.approx(agreement * across)
+    assert grid.down[0, 1, 2, 1] == pytest.approx(agreement * down)
+    assert np.array_equal(grid.own, own)
 
 
 @pytest.mark.parametrize("scale", [2, 4, 8])
