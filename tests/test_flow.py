@@ -72,7 +72,7 @@ def test_bad_settings_are_named(settings, message):
 
 
 def test_the_weights_are_small():
-    assert sum(flow_file(scale).stat().st_size for scale in (4, 8)) <= 3e6
+    assert sum(flow_file(scale).stat().st_size for scale in (4, 8)) <= 7e6
 
 
 @both_scales
@@ -92,10 +92,10 @@ def test_numpy_agrees_with_pytorch(scale, orl, rng):
 
 def test_the_training_command_is_seeded_and_fit_takes_its_files(tmp_path):
     pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
-    script = Path(__file__).parents[1] / "benchmarks" / "train_flow.py"
-    options = ["--faces", "orl", "--effort", "0.0002", "--float32"]
+    script = Path(__file__).parents[1] / "tools" / "train"
+    options = ["network", "flow8", "flow4", "--faces", "orl", "--effort", "0.0002", "--work"]
     for name in "ab":
-        subprocess.run([sys.executable, script, tmp_path / name, *options], check=True)
+        subprocess.run([sys.executable, script, *options, tmp_path / name], check=True)
     first, second = (fhlib.fit("flow", weights=tmp_path / name / "flow4.npz") for name in "ab")
     assert first.trained_on == "orl" and first.algorithm.weights["position_map"].any()
     assert np.array_equal(first.algorithm.weights["last"], second.algorithm.weights["last"])

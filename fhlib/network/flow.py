@@ -7,6 +7,7 @@ keep straight. Liu, Gong and Liu, *Flow Straight and Fast* (2023).
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count, takewhile
 
 import numpy as np
 
@@ -24,16 +25,15 @@ NOISE = 0.12
 It is about as strong as the finest detail and weaker than the residue as a whole, so that
 evenly spaced steps are spent where texture forms.
 """
-STAGES = {"fine_in": 2, "middle_in": 1, "coarse": 2, "middle_out": 2, "fine_out": 2}
-"""The residual blocks at each stage of the U-Net, on grids of 32×24, 16×12 and 8×6."""
 EMPHASIS = 2.1
 """How far the position map is turned up once a sample is under way.
 
-So small a U-Net hedges, and leaves eyes half drawn. A stronger map acts like the guidance of
-larger models: features come out whole, and samples a little more typical than they should.
+So small a U-Net averages over what it is unsure of, and leaves eyes half drawn. A stronger map
+acts like the guidance of larger models: features come out whole, and samples a little more
+typical than they should.
 """
-HANDS = 8
-"""The time is told to the U-Net as this many cosines."""
+TIME_FEATURES = 8
+"""The time is given to the U-Net as this many cosines, its time embedding."""
 
 
 def within_range(face: Array, scale: int) -> Array:
@@ -51,15 +51,16 @@ def within_range(face: Array, scale: int) -> Array:
     return unfold((blocks + shift).clip(0, 1), scale)[..., 0]
 
 
-def _timed(weights: Weights, name: str, features: Array, clock: Array) -> Array:
+def _timed(weights: Weights, name: str, features: Array, embedding: Array) -> Array:
     """Convolve, then scale and shift each channel by an amount that depends on the time."""
-    scale, shift = (clock @ weights[f"{name}_{part}"] for part in ("scale", "shift"))
+    scale, shift = (embedding @ weights[f"{name}_{part}"] for part in ("scale", "shift"))
     return layer(weights, name, features) * (1 + scale) + shift
 
 
-def _stage(weights: Weights, name: str, features: Array, clock: Array) -> Array:
-    for block in range(STAGES[name]):
-        hidden = relu(_timed(weights, f"{name}{block}a", features, clock))
+def _stage(weights: Weights, name: str, features: Array, embedding: Array) -> Array:
+    """Run the residual blocks of one stage, as many as the weights have."""
+    for block in takewhile(lambda block: f"{name}{block}a" in weights, count()):
+        hidden = relu(_timed(weights, f"{name}{block}a", features, embedding))
         features = features + layer(weights, f"{name}{block}b", hidden)
     return features
 
@@ -70,13 +71,13 @@ def _with_other_side(weights: Weights, name: str, features: Array) -> Array:
     return features + layer(weights, name, features[..., backwards, :])
 
 
-def u_net(weights: Weights, inputs: Array, clock: Array) -> Array:
-    """Work down to a grid that sees the whole face, and back up.
+def u_net(weights: Weights, inputs: Array, embedding: Array) -> Array:
+    """Work down through grids of 32×24, 16×12 and 8×6, which sees the whole face, and back up.
 
     Parameters
     ----------
     inputs : (..., 32, 24, 33)
-    clock : (..., 1, 1, 8)
+    embedding : (..., 1, 1, 8)
         Both come from :func:`describe`.
 
     Returns
@@ -84,17 +85,17 @@ def u_net(weights: Weights, inputs: Array, clock: Array) -> Array:
     (..., 128, 96)
         What :func:`gaussian_velocity` lacks.
     """
-    fine = _timed(weights, "first", inputs, clock) + weights["position_map"]
-    fine = _stage(weights, "fine_in", fine, clock)
-    middle = _stage(weights, "middle_in", layer(weights, "to_middle", fold(fine, 2)), clock)
-    coarse = _stage(weights, "coarse", layer(weights, "to_coarse", fold(middle, 2)), clock)
+    fine = _timed(weights, "first", inputs, embedding) + weights["position_map"]
+    fine = _stage(weights, "fine_in", fine, embedding)
+    middle = _stage(weights, "middle_in", layer(weights, "to_middle", fold(fine, 2)), embedding)
+    coarse = _stage(weights, "coarse", layer(weights, "to_coarse", fold(middle, 2)), embedding)
     middle = _with_other_side(weights, "middle_mirror", middle)
     middle = middle + unfold(layer(weights, "from_coarse", coarse), 2)
-    middle = _stage(weights, "middle_out", middle, clock)
+    middle = _stage(weights, "middle_out", middle, embedding)
     fine = _with_other_side(weights, "fine_mirror", fine)
     fine = fine + unfold(layer(weights, "from_middle", middle), 2)
-    fine = _stage(weights, "fine_out", fine, clock)
-    return unfold(_timed(weights, "last", fine, clock), 4)[..., 0]
+    fine = _stage(weights, "fine_out", fine, embedding)
+    return unfold(_timed(weights, "last", fine, embedding), 4)[..., 0]
 
 
 def context(base: Array, unit: Array) -> Array:
@@ -106,11 +107,11 @@ def context(base: Array, unit: Array) -> Array:
 
 
 def describe(state: Array, time: Array, seen: Array) -> tuple[Array, Array]:
-    """Return the U-Net's inputs and clock. ``time`` is (..., 1, 1); ``seen`` is a :func:`context`."""
+    """Return the U-Net's inputs and embedding. ``time`` is (..., 1, 1); ``seen`` is a :func:`context`."""
     # At time 0 the state is pure noise. Hiding it then makes one step give the mean, whatever the seed.
     shown = state * np.sqrt(time) / (1 + time)
     inputs = np.concatenate([fold(shown[..., None], 4), seen], axis=-1)
-    return inputs, np.cos(np.pi * time[..., None] * np.arange(HANDS, dtype=np.float32))
+    return inputs, np.cos(np.pi * time[..., None] * np.arange(TIME_FEATURES, dtype=np.float32))
 
 
 def gaussian_velocity(state: Array, time: Array) -> Array:

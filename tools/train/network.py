@@ -1,18 +1,17 @@
 """The network's recipe."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
 import torch
-from numpy.random import Generator
-from run import SETS, Run, labelled_black, photos_of, split
+from run import Run, make_crops, split
 
 import fhlib
 from fhlib.methods.weights import save_network
 from fhlib.metrics import gain
 from fhlib.training.network import Trainable, losses
-from fhlib.training_pairs.batches import Crop, aligned_batch, aligned_crop, photo_batch, photo_crop
+from fhlib.training_pairs.batches import aligned_batch, aligned_crop, photo_batch, photo_crop
 
 STEPS, BLOCKS = 32_000, 10
 ALIGNED_SHARES = {"congress": 0.66, "fairface": 0.28, "orl": 0.06}
@@ -22,26 +21,10 @@ BLACK_WEIGHT = 3
 """How much more often FairFace's Black faces are drawn. In proportion, they are under-served."""
 
 
-def make_crops(
-    run: Run, crop: Callable[..., Crop], shares: dict[str, float], total: int, rng: Generator
-) -> list[Crop]:
-    crops = []
-    for name in run.sets:
-        portraits, _ = split(name)
-        photos = photos_of(portraits)
-        turns = np.ones(len(photos), int)
-        if name == "fairface":
-            turns[labelled_black(portraits)] = BLACK_WEIGHT
-        order = rng.permutation(np.repeat(np.arange(len(photos)), turns))
-        share = shares[name] if run.sets == SETS else 1 / len(run.sets)
-        crops += [crop(*photos[i], rng) for i in np.resize(order, run.scaled(round(share * total)))]
-    return crops
-
-
 def train(run: Run) -> None:
     rng = np.random.default_rng(run.seed)
-    aligned = make_crops(run, aligned_crop, ALIGNED_SHARES, 10_000, rng)
-    in_photos = make_crops(run, photo_crop, PHOTO_SHARES, 36_000, rng)
+    aligned = make_crops(run, aligned_crop, ALIGNED_SHARES, 10_000, rng, BLACK_WEIGHT)
+    in_photos = make_crops(run, photo_crop, PHOTO_SHARES, 36_000, rng, BLACK_WEIGHT)
     watched = np.array([portrait.crop() for portrait in split(run.sets[0])[1]])
     model = Trainable(blocks=BLOCKS, seed=run.seed)
     model.use_bfloat16(None)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 
 import fhlib
@@ -16,6 +17,7 @@ from fhlib.downloads import LABELS, folder_of
 from fhlib.faces.portraits import Portrait
 from fhlib.images import Array
 from fhlib.training.descent import Descent, Learner
+from fhlib.training_pairs.batches import Crop
 
 Photos = list[tuple[Array, Array]]
 """Grey 8-bit photos, each with its landmarks."""
@@ -100,3 +102,25 @@ class Run:
                     flush=True,
                 )
                 recent = []
+
+
+def make_crops(
+    run: Run,
+    crop: Callable[..., Crop],
+    shares: dict[str, float],
+    total: int,
+    rng: Generator,
+    black_weight: int = 1,
+) -> list[Crop]:
+    """Resample so many faces, each set in its share. A set's photos take turns."""
+    crops = []
+    for name in run.sets:
+        portraits, _ = split(name)
+        photos = photos_of(portraits)
+        turns = np.ones(len(photos), int)
+        if name == "fairface":
+            turns[labelled_black(portraits)] = black_weight
+        order = rng.permutation(np.repeat(np.arange(len(photos)), turns))
+        share = shares[name] if run.sets == SETS else 1 / len(run.sets)
+        crops += [crop(*photos[i], rng) for i in np.resize(order, run.scaled(round(share * total)))]
+    return crops
