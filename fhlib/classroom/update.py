@@ -5,9 +5,10 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from . import course, editions, merging
+from . import course, editions, files, merging
 from .editions import Chapter
 from .kernel import Limits
+from .marking import CHECK
 from .merging import Placed
 from .running import Run, run_all
 
@@ -31,14 +32,14 @@ def is_current(notebook: NotebookNode, was: Chapter) -> bool:
 
 def _run(notebook: NotebookNode, chapter: Chapter, folder: Path) -> Run:
     """Run every cell in a copy of the folder. As in marking, unchecked exercises follow."""
-    files = {path.relative_to(folder): path for path in folder.rglob("*") if path.is_file()}
+    inside = {path.relative_to(folder): path for path in files.under(folder)}
     sources, names = editions.runnable(notebook, chapter), list(chapter.points)
-    checks = [f"__import__('fhlib.exercises').exercises.check({name})" for name in names]
 
     def already_checked(index: int, run: Run) -> bool:
         return index >= len(sources) and names[index - len(sources)] in run.verdicts
 
-    return run_all([*sources, *checks], files, LIMITS, skip=already_checked)
+    cells = [*sources, *map(CHECK.format, names)]
+    return run_all(cells, files.to_copy(inside), LIMITS, skip=already_checked)
 
 
 def _regressions(

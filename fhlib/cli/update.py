@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     folder = args.folder or (course.FOLDER if course.FOLDER.is_dir() else Path())
     if folder.resolve() == course.NOTEBOOKS.resolve() or folder.resolve().name == course.BACKUPS:
         raise ValueError(f"{folder} holds originals. Name the folder in which you work.")
-    found = changed = failed = False
+    found = changed = failed = assigned = False
     for path in course.notebooks_in(folder):
         try:
             notebook = course.read(path)
@@ -34,6 +34,7 @@ def run(args: argparse.Namespace) -> int:
                 continue
             if any("nbgrader" in cell.metadata for cell in notebook.cells):
                 say(f"{path} is an nbgrader assignment, and is left as your teacher set it.")
+                assigned = True
                 continue
             say(f"Checking your work in {path} …")
             updated, lines = update.update_notebook(path)
@@ -49,6 +50,6 @@ def run(args: argparse.Namespace) -> int:
     if changed:
         say("If one of these is open in Jupyter, close its tab and open it again. If Jupyter asks,")
         say("choose Save and Overwrite, which keeps your latest typing, and run this once more.")
-    elif not failed:
+    elif not (failed or assigned):
         say(f"Every chapter in {folder.absolute()} is up to date.")
     return int(failed)

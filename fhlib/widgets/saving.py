@@ -66,10 +66,10 @@ class StillFiles(AsyncLargeFileManager):
                 self._lock_holder = None
 
     async def _live_widgets(self, path: str) -> Collection[str]:
-        """Ask a notebook's kernel for its widgets' ids. A busy kernel cannot answer."""
+        """Ask a notebook's kernel for its widgets' ids. Only an idle kernel can answer."""
         sessions = await self.parent.session_manager.list_sessions()
         kernel = next((s["kernel"] for s in sessions if s["path"] == path.strip("/")), None)
-        if kernel is None or kernel["execution_state"] == "busy":
+        if kernel is None or kernel["execution_state"] != "idle":
             return ()
         client = self.parent.kernel_manager.get_kernel(kernel["id"]).client()
         try:
