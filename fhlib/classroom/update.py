@@ -1,7 +1,7 @@
 """Bringing a student's copy of a chapter to the current edition, if all their work survives it."""
 
 import shutil
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from nbformat import NotebookNode
 
@@ -32,7 +32,7 @@ def is_current(notebook: NotebookNode, was: Chapter) -> bool:
 
 def _run(notebook: NotebookNode, chapter: Chapter, folder: Path) -> Run:
     """Run every cell in a copy of the folder. As in marking, unchecked exercises follow."""
-    inside = {path.relative_to(folder): path for path in files.under(folder)}
+    inside = {PurePath(path.relative_to(folder)): path for path in files.under(folder)}
     sources, names = editions.runnable(notebook, chapter), list(chapter.points)
 
     def already_checked(index: int, run: Run) -> bool:
