@@ -6,6 +6,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from fhlib.classroom import course
 
+USING_A_BUILD = {"solved", "whose", "yours_or_ours", "parts_from"}
 SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 

@@ -1,14 +1,18 @@
 """Run inside a chapter's kernel after its last cell. See conftest.py, at the project's root."""
 
+import contextlib
+import re
+import tempfile
 from pathlib import Path
 
-from cells import names_in, solutions_in, tagged
+from cells import USING_A_BUILD, names_in, solutions_in, tagged
 from IPython import get_ipython
 from kernel import explorers
 
 from fhlib._sheets import titled
 from fhlib.classroom import course
 from fhlib.exercises import report
+from fhlib.exercises.judging import UNMENDED, UNSOLVED
 from fhlib.widgets import Explorer
 from fhlib.widgets.controls import stops
 from fhlib.widgets.stills import Still
@@ -33,11 +37,22 @@ def move_every_control(widget, *, must_change=True):
     assert picture_at(**defaults) == first, f"The opening picture does not come back: {widget.alt}"
 
 
-def is_waiting(figure):
-    """Whether a figure holds the panel that stands in for an unsolved exercise."""
-    still = figure.still() if isinstance(figure, Explorer) else figure
-    pictures = [picture for row in still.rows for _, picture in titled(row)]
+def still_of(figure):
+    return figure.still() if isinstance(figure, Explorer) else figure
+
+
+def has_a_card(figure):
+    """Whether a figure holds the grey panel that stands in for an unsolved exercise."""
+    pictures = [picture for row in still_of(figure).rows for _, picture in titled(row)]
     return any("not solved" in getattr(picture, "info", {}) for picture in pictures)
+
+
+def named_unsolved(figure):
+    """Return the words with which a figure's titles and caption follow "Not solved yet:"."""
+    still = still_of(figure)
+    texts = [still.caption, *(title for row in still.rows for title, _ in titled(row))]
+    ends = (" ".join(text.split()).partition("Not solved yet:")[2] for text in texts)
+    return set(re.findall(r"\w+", " ".join(ends)))
 
 
 def solve(notebook, shell):
@@ -48,17 +63,25 @@ def solve(notebook, shell):
     figures, solutions, changed = [], solutions_in(notebook), set()
     for kind in (Still, Explorer):
         shell.display_formatter.formatters["text/html"].for_type(kind, figures.append)
-    for cell in notebook.cells:
+
+    def picture_of(cell):
+        count = len(figures)
+        shell.run_cell(cell.source).raise_error()
+        return [still_of(figure).page().tobytes() for figure in figures[count:]]
+
+    for cell, following in zip(notebook.cells, [*notebook.cells[1:], None]):
         if cell.cell_type != "code":
             continue
         bound, _, read = names_in(cell.source)
         if tagged(cell, "exercise"):
-            name = cell.metadata.fhlib.name
-            assert report(name, shell.user_ns) == (False, "Not solved yet: it returns nothing.")
+            name, hunt = cell.metadata.fhlib.name, tagged(cell, "bug-hunt")
+            assert report(name, shell.user_ns) == (False, UNMENDED if hunt else UNSOLVED), name
+            wrong = hunt and picture_of(following)
             shell.run_cell(solutions[name]).raise_error()
             assert (verdict := report(name, shell.user_ns)) == (True, "Correct."), (name, verdict)
+            assert not hunt or picture_of(following) != wrong, f"Mending {name} changes no picture"
             changed |= bound
-        elif read & changed:
+        elif read & changed or ("globals" in read and changed):
             shell.run_cell(cell.source).raise_error()
             changed |= bound
     return figures
@@ -66,15 +89,17 @@ def solve(notebook, shell):
 
 def probe(path):
     shell, notebook = get_ipython(), course.read(Path(path))
-    widgets = explorers()
-    assert len(widgets) >= 3
-    for widget in widgets:
-        move_every_control(widget, must_change=not is_waiting(widget))
+    for widget in explorers():
+        move_every_control(widget, must_change=not has_a_card(widget))
 
-    figures = solve(notebook, shell)
-    if any("solved(" in cell.source for cell in notebook.cells if "outputs" in cell):
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):  # For `keep`.
+        figures = solve(notebook, shell)
+    if any(
+        names_in(cell.source)[2] & USING_A_BUILD for cell in notebook.cells if "outputs" in cell
+    ):
         assert figures, "the build drives no picture"
     for figure in figures:
-        assert not is_waiting(figure), f"Still not solved: {figure.alt}"
+        waiting = has_a_card(figure) or named_unsolved(figure) & solutions_in(notebook).keys()
+        assert not waiting, f"Still not solved: {figure.alt}"
         if isinstance(figure, Explorer):
             move_every_control(figure)

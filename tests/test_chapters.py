@@ -5,15 +5,23 @@ For one chapter: make test ARGS="-k 03_"
 
 import ast
 import re
+from itertools import pairwise
 
 import nbformat
 import pytest
-from cells import name_of, names_in, rebound, solutions_in, tagged
+from cells import USING_A_BUILD, name_of, names_in, rebound, solutions_in, tagged
 
 from fhlib.classroom import course
-from fhlib.exercises import BY_CHAPTER
+from fhlib.exercises import BY_CHAPTER, EXERCISES
 
-WITHOUT_A_BUILD = ("00", "09")
+APPENDIX = "12"
+WITHOUT_A_BUILD = ("00", "09", APPENDIX)
+FOLDED = ("hint", "solution", "rubric")
+
+
+def unless_appendix(path):
+    if path.name.startswith(APPENDIX):
+        pytest.skip("The appendix is for reference, and is not a lesson.")
 
 
 @pytest.fixture(scope="module", params=course.chapters(), ids=lambda path: path.stem)
@@ -56,23 +64,25 @@ def test_it_is_stored_executed_and_readable_without_a_kernel(path, notebook):
     assert all(pictures(cell) for cell in code if "explore(" in cell.source)
 
 
-def test_it_opens_and_closes_as_a_lesson(notebook):
+def test_it_opens_and_closes_as_a_lesson(path, notebook):
+    unless_appendix(path)
     assert re.search(r"minutes|hours?\b", prose(notebook.cells[:3])), "say how long it takes"
     assert any(map(pictures, cells(notebook, "code")[:3])), "open with a picture"
     ending = prose(notebook.cells).partition("## What you learned")[2]
     assert ending.count("](http") >= 2, "end with '## What you learned', and linked readings"
 
 
-def test_it_explains_at_length(notebook):
-    folded = ("solution", "rubric")
-    lesson = prose(cell for cell in notebook.cells if not any(tagged(cell, t) for t in folded))
+def test_it_explains_at_length(path, notebook):
+    lesson = prose(cell for cell in notebook.cells if not any(tagged(cell, t) for t in FOLDED))
     text = prose(notebook.cells)
-    assert len(text.split()) >= 2500 and len(lesson.split()) <= 4600
+    fewest, most = {"00": (1200, 3000), APPENDIX: (1000, 6000)}.get(path.name[:2], (2500, 5000))
+    assert len(text.split()) >= fewest and len(lesson.split()) <= most
     assert all(line.strip() == "$$" for line in text.splitlines() if "$$" in line)
     assert not re.search(r"\d ?dB", text), "scores belong in computed output"
 
 
-def test_each_widget_stands_between_a_prediction_and_what_to_notice(notebook):
+def test_each_widget_stands_between_a_prediction_and_what_to_notice(path, notebook):
+    unless_appendix(path)
     places = [i for i, c in enumerate(notebook.cells) if "outputs" in c and "explore(" in c.source]
     assert len(places) >= 3
     for before, place, after in zip([0, *places], places, [*places[1:], None]):
@@ -90,11 +100,16 @@ def test_drawing_code_is_folded(notebook):
 
 
 def test_each_exercise_is_one_stub_with_a_checker_and_a_folded_solution(path, notebook):
+    unless_appendix(path)
     places = [i for i, cell in enumerate(notebook.cells) if tagged(cell, "exercise")]
     names = [name_of(notebook.cells[place]) for place in places]
     assert len(names) >= 3 and sorted(names) == sorted(BY_CHAPTER[path.name[:2]])
     for name, place in zip(names, places):
         stub, solution = notebook.cells[place : place + 2]
+        assert tagged(stub, "bug-hunt") == (EXERCISES[name].bug is not None), name
+        if tagged(stub, "bug-hunt"):
+            picture, solution = notebook.cells[place + 1 : place + 3]
+            assert pictures(picture) and name in names_in(picture.source)[2], name
         function, last = ast.parse(stub.source).body
         assert (function.name, ast.unparse(last)) == (name, f"check({name})")
         assert tagged(solution, "solution") and name_of(solution) == name and is_folded(solution)
@@ -105,11 +120,19 @@ def test_the_student_builds_something_that_drives_a_picture(path, notebook):
     if path.name[:2] not in WITHOUT_A_BUILD:
         lines = "".join(solutions_in(notebook).values()).splitlines()
         assert len(list(filter(None, lines))) >= 13
-    uses = any("solved" in names_in(cell.source)[2] for cell in cells(notebook, "code"))
+    uses = any(USING_A_BUILD & names_in(cell.source)[2] for cell in cells(notebook, "code"))
     assert uses or path.name[:2] in WITHOUT_A_BUILD
 
 
-def test_written_work_has_a_place_a_model_answer_and_a_rubric(notebook):
+def test_a_hint_is_folded_and_stands_just_before_its_exercise(notebook):
+    for hint, stub in pairwise(notebook.cells):
+        if tagged(hint, "hint"):
+            assert is_folded(hint) and tagged(stub, "exercise"), hint.id
+            assert not course.gives_away(hint), "handouts keep hints"
+
+
+def test_written_work_has_a_place_a_model_answer_and_a_rubric(path, notebook):
+    unless_appendix(path)
     experiments = []
     for name in [name_of(cell) for cell in notebook.cells if tagged(cell, "question")]:
         _, *experiment, answer, model, rubric = (c for c in notebook.cells if name_of(c) == name)

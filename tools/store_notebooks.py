@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import tempfile
 from pathlib import Path
 
 import nbformat
@@ -17,7 +18,8 @@ def store(path: Path) -> None:
         notebook, kernel_name="python3", record_timing=False, store_widget_state=False
     )
     client.coalesce_streams = True
-    client.execute()
+    with tempfile.TemporaryDirectory() as scratch:  # Away from any my_pipeline.py.
+        client.execute(cwd=scratch)
     make_still(notebook)
     notebook.metadata = {
         "fhlib": {"chapter": path.name, "edition": course.edition(notebook)},
@@ -30,7 +32,8 @@ def store(path: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("notebooks", type=Path, nargs="*", default=course.chapters())
+    parser.add_argument("notebooks", nargs="*", help="paths, or numbers such as 03 (default: all)")
     os.environ |= {"FHLIB_FACES": "orl", "TQDM_DISABLE": "1"}
-    for chapter in parser.parse_args().notebooks:
-        store(chapter)
+    numbered = {path.name[:2]: path for path in course.chapters()}
+    for chapter in parser.parse_args().notebooks or numbered:
+        store(numbered.get(chapter, Path(chapter)))

@@ -57,6 +57,12 @@ def _with_solution(stub: str, solution: str, name: str) -> str:
     return f"{before}\n{region}\n{after}"
 
 
+def _with_mended(stub: str, solution: str, name: str) -> str:
+    """Put a bug hunt's mended function after the wrong one, which the student is to be given."""
+    wrong, _, last = stub.rpartition(f"check({name})")
+    return f"{wrong}{BEGIN}\n{course.code_in(solution)}\n{END}\n\ncheck({name}){last}"
+
+
 def _graded(cell: NotebookNode, key: str, *, solution: bool, points: int | None = None) -> None:
     cell.metadata["nbgrader"] = {
         "grade": points is not None,
@@ -80,7 +86,8 @@ def source_of(chapter: NotebookNode) -> NotebookNode:
         cells.append(cell)
         name, tags = course.stamp(cell, "name"), course.tags(cell)
         if "exercise" in tags:
-            cell.source = _with_solution(cell.source, solutions[name], name)
+            fill = _with_mended if "bug-hunt" in tags else _with_solution
+            cell.source = fill(cell.source, solutions[name], name)
             _graded(cell, name, solution=True)
             test = nbformat.v4.new_code_cell(TEST.format(name=name), id=f"test-{name}")
             test.metadata.tags = ["raises-exception"]  # So that it does not stop Run All.

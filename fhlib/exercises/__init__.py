@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import textwrap
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from importlib import import_module
@@ -59,3 +60,17 @@ def solved(*functions: Callable[..., Any]) -> bool:
 def yours_or_ours(function: Callable[..., Any]) -> Callable[..., Any]:
     """Return an answer if it passes, and otherwise the course's, so that a chapter can go on."""
     return function if solved(function) else EXERCISES[function.__name__].right
+
+
+def source_label(unsolved: list[str]) -> str:
+    """Word a caption that says whose code made a picture, given the exercises that do not pass."""
+    if not unsolved:
+        return "Made by your code."
+    return textwrap.fill(
+        f"Made with the library's code. Not solved yet: {', '.join(unsolved)}.", 90
+    )
+
+
+def whose(*functions: Callable[..., Any]) -> str:
+    """Return the caption for a picture that is made with :func:`yours_or_ours` of these answers."""
+    return source_label([function.__name__ for function in functions if not solved(function)])

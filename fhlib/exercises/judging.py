@@ -8,6 +8,7 @@ from __future__ import annotations
 import inspect
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from itertools import permutations
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ..images import Array
 
 CORRECT, UNSOLVED = "Correct.", "Not solved yet: it returns nothing."
+UNMENDED = "Not mended yet. Look at the picture that it makes, and work back to the cause."
 UNITS = {
     255: "Look at the unit: white is 1 in an image, and 255 in grey levels.",
     100: "Look at the unit: a share runs to 1, and a percentage to 100.",
@@ -57,6 +59,8 @@ class Exercise:
     tolerance: float = 1e-4
     """Relative. A tenth of it is allowed as an absolute error too."""
     trials: int = 4
+    bug: Callable[..., Any] | None = None
+    """For a bug hunt: the wrong function that its cell comes with. It earns no hint."""
 
     def arguments(self, trial: int) -> tuple[Any, ...]:
         """Make a trial's inputs afresh, since an answer may change them."""
@@ -203,6 +207,14 @@ class _Trials:
                 return hint
         return None
 
+    def is_unmended(self, results: list[Any]) -> bool:
+        """Say whether these are the results of a bug hunt's wrong function."""
+        if bug := self.exercise.bug:
+            with suppress(ArithmeticError, LookupError, TypeError, ValueError):
+                both = (self.parts(each) for each in (results, self.exercise.results(bug)))
+                return self.exercise.agree(*map(self.canonical, both))
+        return False
+
     def tuple_hint(self, results: list[Any]) -> str | None:
         """Explain a tuple, such as ``np.linalg.lstsq`` gives, of which one item is the answer."""
         if self.several or not all(isinstance(result, tuple) for result in results):
@@ -269,6 +281,8 @@ def judge(exercise: Exercise, answer: Callable[..., Any]) -> tuple[bool, str]:
         if all(result is None or result is ... for result in results):
             return False, UNSOLVED
         trials = _Trials(exercise)
+        if trials.is_unmended(results):
+            return False, UNMENDED
         try:
             hint = trials.hint(results)
             hint = hint and (trials.tuple_hint(results) or hint)

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from pathlib import Path
 
 import nbformat
@@ -51,10 +52,10 @@ def _prepared(cells: list[NotebookNode], places: list[int], share: float) -> lis
             prepared.append(_hidden_cell(f"_recorder.expect({near!r}, {share * (number + 1)})"))
         if not _tagged(cell, "answer", "experiment"):  # There is nowhere to write in a book.
             prepared.append(cell)
-        if _tagged(cell, "exercise"):
+        if _tagged(cell, "exercise") and not _tagged(cell, "bug-hunt"):  # Its picture stays wrong.
             cell.metadata.tags.append("remove-output")
             prepared.append(_hidden_cell(course.code_in(cells[place + 1].source)))
-        elif "outputs" in cell and re.search(r"\bnot_solved\(", cell.source):
+        elif "outputs" in cell and re.search(r"\b(not_solved|whose|parts_from)\(", cell.source):
             prepared.append(new_markdown_cell(SOLVED))
         elif _tagged(cell, "skip-marking") and "photo_app(" in cell.source:
             prepared.append(new_markdown_cell(APP))
@@ -81,7 +82,8 @@ def render(path: Path, pages: Path, frames: Path, share: float) -> None:
     notebook = course.read(path)
     code = "\n".join(cell.source for cell in notebook.cells if "outputs" in cell)
     address = f"../{frames.name}/{folder.name}/"
-    arguments = json.dumps([str(folder), address, _prose(notebook.cells)], ensure_ascii=False)
+    settings = [str(folder.resolve()), address, _prose(notebook.cells)]
+    arguments = json.dumps(settings, ensure_ascii=False)
     notebook.cells = [
         _hidden_cell(f"import sys; sys.path.append({str(HERE)!r})"),
         _hidden_cell(f"from recorder import Recorder; _recorder = Recorder(*{arguments})"),
@@ -91,7 +93,8 @@ def render(path: Path, pages: Path, frames: Path, share: float) -> None:
     client = NotebookClient(notebook, kernel_name="python3", store_widget_state=False)
     client.coalesce_streams = True
     client.extra_arguments = ["--IPKernelApp.log_level=ERROR"]
-    client.execute(env=os.environ | {"FHLIB_FACES": "orl", "TQDM_DISABLE": "1"})
+    with tempfile.TemporaryDirectory() as scratch:  # The chapters write the student's own file.
+        client.execute(cwd=scratch, env=os.environ | {"FHLIB_FACES": "orl", "TQDM_DISABLE": "1"})
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if output.output_type == "error":  # IPython only prints what a frame raised.
