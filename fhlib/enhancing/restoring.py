@@ -44,7 +44,7 @@ def restore(
         colours = colours + detail[..., None]
     else:
         luma = bicubic(view.grey) + detail
-        colours = luma[..., None] + guided_filter(colours - brightness(colours)[..., None], luma)
+        colours = luma[..., None] + _restored_chroma(colours, luma)
     restored = Image.fromarray(as_bytes(colours).squeeze())
     inner = FACE.opacity(view.grey.shape, view.landmarks)
     if region is FACE:
@@ -77,11 +77,27 @@ def _as_soft_as_face(part: Image.Image, large: Image.Image, on_face: Array) -> A
     return np.clip(np.log2(8 * of_face / nearby) / 2, 0, 1)
 
 
-def guided_filter(channels: Array, guide: Array, size: int = 9, ridge: float = 1e-3) -> Array:
-    """Smooth channels (rows, cols, n), but not across the edges of a grey guide.
+def _restored_chroma(colours: Array, luma: Array) -> Array:
+    """Return a soft picture's chroma, without its blotches and with the restored luma's edges."""
+    old_luma = brightness(colours)
+    chroma = colours - old_luma[..., None]
+    slope, offset = local_lines(chroma, old_luma)
+    # A Wiener filter for what the lines leave over. A soft picture's finest chroma is all noise.
+    residual = chroma - (slope * old_luma[..., None] + offset)
+    finest = residual - ndimage.uniform_filter(residual, 3, axes=(0, 1))
+    noise = 6 * max(np.median(np.mean(finest**2, axis=-1)) - GREY**2 / 8, 0)
+    energy = ndimage.uniform_filter(np.mean(residual**2, axis=-1), 9) + 1e-9
+    kept = np.clip(1 - noise / energy, 0, 1)
+    return slope * luma[..., None] + offset + kept[..., None] * residual
 
-    In each window, a channel is replaced by its least-squares line in the guide (He, Sun and
-    Tang, *Guided Image Filtering*, 2010). On chroma, this removes blotches and keeps the lips' outline.
+
+def local_lines(
+    channels: Array, guide: Array, size: int = 9, ridge: float = 1e-3
+) -> tuple[Array, Array]:
+    """Fit channels (rows, cols, n) in each window by a least-squares line in a grey guide.
+
+    Returns the slopes and the offsets. ``slope * guide + offset`` is the guided filter of He, Sun
+    and Tang (2010), which smooths everywhere but across the guide's edges.
     """
 
     def mean(image: Array) -> Array:
@@ -91,4 +107,4 @@ def guided_filter(channels: Array, guide: Array, size: int = 9, ridge: float = 1
     guide_mean, channel_mean = mean(guide), mean(channels)
     covariance = mean(guide * channels) - guide_mean * channel_mean
     slope = covariance / (mean(guide**2) - guide_mean**2 + ridge)
-    return mean(slope) * guide + mean(channel_mean - slope * guide_mean)
+    return mean(slope), mean(channel_mean - slope * guide_mean)
