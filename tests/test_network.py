@@ -154,14 +154,14 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
     monkeypatch.setattr(run, "CHECKPOINT_EVERY", 2)
     monkeypatch.setattr(recipe, "BLOCKS", 1)
     unbroken, broken = (
-        run.Run(tmp_path / name, ("orl",), effort=5 / recipe.STEPS) for name in "ab"
+        run.Run(tmp_path / name, ("orl",), effort=5 / 23_000) for name in "ab"
     )
     recipe.train(unbroken)
     steps_taken, step = [], run.Descent.step
 
     def step_or_stop(descent, loss):
         steps_taken.append(descent.steps_done)
-        if len(steps_taken) == 4:
+        if len(steps_taken) == 7:
             raise KeyboardInterrupt
         return step(descent, loss)
 
@@ -170,7 +170,7 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
         recipe.train(broken)
     recipe.train(broken)
     one, other = (fhlib.fit("network", weights=r.work / "network.npz") for r in (unbroken, broken))
-    assert steps_taken == [0, 1, 2, 3, 2, 3, 4] and one.trained_on == "orl"
+    assert steps_taken == [0, 1, 2, 0, 1, 2, 3, 2, 3, 4] and one.trained_on == "orl"
     assert np.array_equal(one.algorithm.blocks, other.algorithm.blocks)
 
 

@@ -81,23 +81,25 @@ class Run:
         *,
         steps: int,
         rate: float = 1e-2,
+        decay_steps: int | None = None,
         report: Callable[[], str] = str,
     ) -> None:
         """Train from the last checkpoint on. ``losses_from(step)`` yields the losses from that step."""
-        descent = Descent(learner, steps=self.scaled(steps), rate=rate)
+        descent = Descent(learner, steps=self.scaled(decay_steps or steps), rate=rate)
+        steps = self.scaled(steps)
         checkpoint = self.work / f"{name}.checkpoint"
         if checkpoint.exists():
             descent.restore(torch.load(checkpoint))
         losses, recent = losses_from(descent.steps_done), []
-        while descent.steps_done < descent.steps:
+        while descent.steps_done < steps:
             recent.append(descent.step(next(losses)))
-            last = descent.steps_done == descent.steps
+            last = descent.steps_done == steps
             if descent.steps_done % CHECKPOINT_EVERY == 0 or last:
                 with replacing(checkpoint) as scratch:
                     torch.save(descent.state(), scratch)
             if descent.steps_done % 1000 == 0 or last:
                 print(
-                    f"{name}: step {descent.steps_done} of {descent.steps}, "
+                    f"{name}: step {descent.steps_done} of {steps}, "
                     f"{time.process_time() / 60:.1f} CPU min, loss {np.mean(recent):.4f} {report()}",
                     flush=True,
                 )
