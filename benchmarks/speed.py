@@ -15,7 +15,7 @@ from pathlib import Path
 import browser
 import numpy as np
 from kernel import run_chapter
-from speed_course import marking, updating
+from speed_course import updating
 from speed_photos import app, photos
 from timing import FHLIB, empty_cache, measured, report_moves, run
 
@@ -178,7 +178,6 @@ PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
         photos,
         app,
         updating,
-        marking,
         folders,
     )
 }

@@ -1,5 +1,6 @@
 """Listing what was handed in, opening its zips, and choosing what to copy for a run."""
 
+import lzma
 import os
 import re
 import shutil
@@ -18,6 +19,7 @@ TOO_LARGE = f"over {MOST_BYTES // 10**6} MB or {MOST_FILES:,} files"
 NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)  # Some browsers add a suffix.
 ANSWERS_PAGE = "-written-answers.html"
 LEFT_OUT = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini", course.BACKUPS}
+DAMAGED_ZIP = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 def _wanted(name: str) -> bool:
@@ -62,9 +64,11 @@ def unzipped(path: Path, scratch: Path) -> dict[PurePath, Path]:
             members = {}
             for member in archive.infolist():
                 name = PureWindowsPath(member.filename)  # It reads either kind of slash.
-                if name.parts and not (name.anchor or member.is_dir()):
-                    if all(map(_wanted, name.parts)):  # Which also refuses "..".
-                        members[PurePath(*name.parts)] = member
+                inside = (
+                    name.parts and not name.anchor and all(map(_wanted, name.parts))
+                )  # No "..".
+                if inside and not member.is_dir():
+                    members[PurePath(*name.parts)] = member
             if not any(NOTEBOOK.search(name.name) or is_zip(name) for name in members):
                 return {}
             if len(members) > MOST_FILES or sum(m.file_size for m in members.values()) > MOST_BYTES:
@@ -75,7 +79,7 @@ def unzipped(path: Path, scratch: Path) -> dict[PurePath, Path]:
                 with archive.open(member) as packed, files[inner].open("wb") as file:
                     shutil.copyfileobj(packed, file)
             return files
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except DAMAGED_ZIP as error:
         raise ValueError("it is damaged, or has a password") from error
 
 

@@ -13,7 +13,7 @@ from .marking import Marks
 
 JOINERS = "\u200c\u200d"
 """They print nothing, but are part of the spelling of Persian and Indic names."""
-MONTHS = "|".join([*calendar.month_name[1:], *calendar.month_abbr[1:], "sept"])
+MONTHS = "|".join({*calendar.month_name[1:], *calendar.month_abbr[1:], "sept"})
 NUMBER_OR_DATE = re.compile(rf"(?i)true|false|(?=.*\d)([\d\s.,:/%$()-]|(?<=\d)e[-+]?\d|{MONTHS})+")
 SHOWN_AS_TYPED = re.compile(r"[1-9]\d{0,10}")
 

@@ -7,6 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
 
 from . import course, editions, files
@@ -65,7 +66,8 @@ def only_shown(sources: Sequence[str], theirs: set[int]) -> set[int]:
     last = max(theirs, default=0)
     found = set(range(last + 1, len(sources)))
     for index in sorted(set(range(last)) - theirs, reverse=True):
-        symbols = symtable.symtable(sources[index], "cell", "exec").get_symbols()
+        python = TransformerManager().transform_cell(sources[index])  # It may hold magics.
+        symbols = symtable.symtable(python, "cell", "exec").get_symbols()
         if used & {symbol.get_name() for symbol in symbols if symbol.is_local()}:
             used |= _words(sources[index])
         else:

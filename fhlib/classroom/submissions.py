@@ -15,6 +15,8 @@ from .platforms import GRADESCOPE_LIST, Export, Student, Upload
 COPY_MARKS = r"^Copy of | ?\(\d+\)$|-Copy\d*$| (- )?[Cc]opy( \d+)?$"
 DOCUMENTS = {".html", ".htm", ".pdf", ".doc", ".docx", ".odt", ".zip", ".rar", ".7z", ".gz"}
 """What students hand in by mistake for a notebook."""
+MOST_NESTED_BYTES = 1_000_000_000
+"""For a zip and the zips inside it."""
 TABLES = {".csv", ".xlsx"}
 Group = dict[PurePath, Path]
 """One student's files: the path of each in their own folder, and its apparent path."""
@@ -50,6 +52,10 @@ def _own_words(path: PurePath) -> str:
     return "/".join(filter(None, parts))
 
 
+def _without_suffix(file: PurePath) -> PurePath:
+    return file if NOTEBOOK.search(file.name) else file.with_name(file.stem)
+
+
 class _Listing:
     """Every file under some paths, with a zip of notebooks listed as a folder of that name."""
 
@@ -60,6 +66,7 @@ class _Listing:
         self.unopened: dict[Path, str] = {}
         for path in paths:
             for file in under(path) if path.is_dir() else [path]:
+                self.room = MOST_NESTED_BYTES
                 self._add(file, file, depth=1 + (file == path))  # An export may be a zip of zips.
         self.asked = set(self.files)
         """The others only lie beside a notebook that was named."""
@@ -72,7 +79,10 @@ class _Listing:
         members = {}
         if depth and is_zip(path) and real.is_file():
             try:
+                if self.room <= 0:
+                    raise ValueError("the zip around it unpacks to too much; unpack that first")
                 members = unzipped(real, self.scratch)
+                self.room -= sum(file.stat().st_size for file in members.values())
             except ValueError as error:
                 self.unopened[path] = f" (not opened: {error})"
         for name, file in members.items():
@@ -107,19 +117,21 @@ def _student_folders(notebooks: list[Path], top: Path) -> set[Path]:
     return folders
 
 
+def _is_work(file: PurePath) -> bool:
+    """Say whether a file is a student's work in some form, and not a helper or data."""
+    named_as_chapter = any(chapter.stem in file.name for chapter in course.chapters())
+    return bool(NOTEBOOK.search(file.name) or file.suffix.lower() in DOCUMENTS or named_as_chapter)
+
+
 def _split_folder(name: str, group: Group, is_top: bool) -> Iterator[tuple[str, Group]]:
     """Yield a folder as one student's, or as a class's if its notebooks are named after people."""
-    owners = {
-        file: _own_words(file if NOTEBOOK.search(file.name) else file.with_suffix(""))
+    helpers = {file.parts[0] for file in group if not _is_work(file)}
+    owners = {  # A subfolder that holds only documents is somebody's work too.
+        file: _own_words(PurePath(file.parts[0]) if file.parent.name else _without_suffix(file))
         for file in group
-        if len(file.parts) == 1
-        and (
-            NOTEBOOK.search(file.name)
-            or file.suffix.lower() in DOCUMENTS
-            or _own_words(file) != file.name  # It bears a chapter's name.
-        )
+        if file.parts[0] not in helpers
     }
-    named = [owner for file, owner in owners.items() if NOTEBOOK.search(file.name)]
+    named = [owners[file] for file in owners if NOTEBOOK.search(file.name) and not file.parent.name]
     people = set(named) - {""}
     if len(people) <= max(named.count(""), not is_top):
         yield name, group
@@ -145,7 +157,7 @@ def _by_folders(paths: list[Path], asked: set[Path], top: Path) -> Iterator[tupl
             groups[own][PurePath(path.name) if own == path else path.relative_to(own)] = path
     for folder, group in groups.items():
         is_loose_file = folder in group.values() and not folder.is_dir()
-        relative = (folder.with_suffix("") if is_loose_file else folder).relative_to(top)
+        relative = (_without_suffix(folder) if is_loose_file else folder).relative_to(top)
         name = _own_words(relative) or top.name.removesuffix(".zip")
         yield from (
             _split_folder(name, group, folder == top) if folder in folders else [(name, group)]

@@ -5,11 +5,10 @@ import json
 import os
 
 import pytest
-import toy_course
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from toy_course import FILE, add_after, at, checked, contents, new, old, passes, solve, stripped
 
-from fhlib.classroom import course, editions, gradebook, submissions
+from fhlib.classroom import course, editions, gradebook
 from fhlib.cli import main
 from fhlib.exercises import EXERCISES
 
@@ -25,43 +24,53 @@ def test_a_platforms_export_becomes_a_gradebook_and_pages(tmp_path, capsys):
     add_after(good, "noise-answer", new_markdown_cell("In a cell of my own."))
     at(partial, "one").source = f"def decibels(a, b): raise ValueError('{MARKUP};=1+1')"
     export = tmp_path / "export"
-    course.write(good, export / "Zoë Núñez_17_file" / FILE)
+    course.write(good, export / "Zoë Núñez_0017_assignsubmission_file" / FILE)
     course.write(partial, export / "=cmd|<b>" / FILE)
     course.write(good, export / "=cmd|<b>" / ".ipynb_checkpoints" / FILE)
     (export / "Damaged").mkdir()
     (export / "Damaged" / FILE).write_text("[]")
     (export / "Only a PDF").mkdir()
+    (export / "Only a PDF" / "report.pdf").touch()
     before, table = contents(export), tmp_path / "marks.csv"
     table.write_text("my own marks")
+    feedback = tmp_path / "marks-feedback"
+    feedback.mkdir()
+    for name in ("Left-the-class-0123abcd.html", "my notes.html"):
+        (feedback / name).touch()
 
     assert main(["check", str(export), "--csv", str(table), "--json"]) == 1
     out, errors = capsys.readouterr()
     assert contents(export) == before and "Only a PDF" in errors and "Damaged" in errors
     assert (tmp_path / "marks-earlier.csv").read_text() == "my own marks"
     assert table.read_bytes().startswith(b"\xef\xbb\xbfstudent,")
-    wrong, damaged, right = csv.DictReader(table.read_text("utf-8-sig").splitlines())
-    assert [row["student"] for row in (wrong, right)] == ["'=cmd|<b>", "Zoë Núñez_17_file"]
+    rows = list(csv.DictReader(table.read_text("utf-8-sig").splitlines()))
+    wrong, damaged, pdf, right = rows
+    assert "only report.pdf" in pdf["note"] and right["id"] == "'0017"
+    pages = {page.name: page.read_text("utf-8") for page in feedback.iterdir()}
+    assert pages.keys() == {"my notes.html", *(row["feedback"] for row in rows)}
+    assert tmp_path.name not in "".join(pages.values())
+    assert [row["student"] for row in (wrong, right)] == ["'=cmd|<b>", "Zoë Núñez"]
     assert (wrong["edition"], wrong["decibels"], wrong["block_average"]) == ("0.1", "0", "")
     assert damaged["points"] == "" and "damaged" in damaged["note"] and ";'=1+1" in wrong["note"]
     worth = {name: EXERCISES[name].points for name in ("block_average", "decibels")}
     assert {name: int(right[name]) for name in worth} == worth
     assert int(right["points"]) == int(right["out_of"]) == sum(worth.values())
     records = [json.loads(line) for line in out.splitlines()]
-    assert [record["points"] for record in records] == [0, None, sum(worth.values())]
-    assert records[2]["chapter"] == FILE and records[2]["exercises"] == {
+    assert [record["points"] for record in records] == [0, None, None, sum(worth.values())]
+    assert records[3]["chapter"] == FILE and records[3]["exercises"] == {
         name: {"passed": True, "points": points, "message": "Correct."}
         for name, points in worth.items()
     }
 
     for row in (wrong, right):
-        page = (tmp_path / "marks-feedback" / row["feedback"]).read_text("utf-8")
+        page = pages[row["feedback"]]
         assert "&lt;script&gt;" in page and MARKUP not in page and "secret" not in page
     answers = (tmp_path / "marks-written-answers.html").read_text("utf-8")
-    noise = next(part for part in answers.split("<h2>") if part.startswith("noise"))
+    noise = next(part for part in answers.split("<h2>") if "Explain noise" in part)
     for text in (
         "my_experiment()",
         "cell of my own",
-        "Explain noise",
+        "NameError",
         "secret of noise",
         "(1 point)",
     ):
@@ -75,13 +84,16 @@ def test_text_never_becomes_a_formula(text):
     assert first[0] == second[0] == "'"
 
 
-def test_students_are_named_in_a_flat_export(tmp_path):
-    names = [f"o'brien aoife_12_34_{FILE}", "lee_LATE_56_homework.IPYNB", f"müller - {FILE}.txt"]
-    for name in [*names, f"._{FILE}", "notes.txt"]:
-        (tmp_path / name).touch()
-    found, empty = submissions.find([tmp_path, tmp_path / names[0]])
-    assert not empty
-    assert submissions.students(found) == ["lee_LATE_56_homework", "müller", "o'brien aoife_12_34"]
+@pytest.mark.parametrize(
+    "text", ["00123", "12E3", "1e-5", "1-2", "3.10", "jan12", "TRUE", "9" * 12]
+)
+def test_a_name_or_id_is_not_taken_for_a_number_or_a_date(text):
+    assert gradebook.as_name(text) == f"'{text}"
+
+
+@pytest.mark.parametrize("text", ["10017", "May", "E3", "s1234567", "mark12", "علی\u200cرضا", ""])
+def test_other_names_are_written_as_they_are(text):
+    assert gradebook.as_text(gradebook.as_name(text)) == text
 
 
 @pytest.mark.parametrize(("make", "edition"), [(old, "0.1"), (new, "current")])
@@ -103,17 +115,6 @@ def test_removing_an_exercise_does_not_remove_it_from_the_marks(tmp_path, capsys
     assert other["chapter"] is None and "not a chapter" in other["note"]
 
 
-@pytest.mark.parametrize("lose", [lambda notebook: notebook, stripped], ids=["tagged", "stripped"])
-def test_a_save_cell_never_runs_even_if_an_answer_names_its_variables(tmp_path, capsys, lose):
-    notebook, saved = old(), tmp_path / "saved.png"
-    at(notebook, "one").source = "def decibels(a, b): return result"
-    source = toy_course.SAVE.replace('""', repr(str(saved))).replace("open(", "result = open(")
-    at(notebook, "save").source = source
-    course.write(lose(notebook), tmp_path / FILE)
-    (record,) = checked(capsys, tmp_path / FILE)
-    assert "NameError" in record["exercises"]["decibels"]["message"] and not saved.exists()
-
-
 @pytest.mark.parametrize(
     "text",
     ["", "null", '{"nbformat": 4}', '{"nbformat": 9, "cells": []}', "[" * 99_999, "\udcff"]
@@ -130,6 +131,7 @@ def test_a_save_cell_never_runs_even_if_an_answer_names_its_variables(tmp_path, 
 def test_a_damaged_file_gets_a_row_and_no_marks(tmp_path, capsys, text):
     (tmp_path / "x.ipynb").write_text(text, errors="surrogateescape")
     records = checked(capsys, tmp_path / "x.ipynb", tmp_path / "absent.ipynb")
+    assert not any(tmp_path.name in record["note"] for record in records)
     assert [(record["points"], bool(record["note"])) for record in records] == [(None, True)] * 2
 
 

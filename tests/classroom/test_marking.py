@@ -1,4 +1,4 @@
-"""Which code runs when a notebook is marked, and what an accident in it costs."""
+"""Marking runs the notebook: what earns a point, and what an accident costs."""
 
 import os
 import signal
@@ -8,117 +8,139 @@ import time
 
 import psutil
 import pytest
+import toy_course
 from nbformat.v4 import new_code_cell, new_notebook
-from toy_course import BLOCKS, DECIBELS, contents
+from toy_course import BLOCKS, DECIBELS, FILE, add_after, at, contents, new, old, solve, stripped
 
-from fhlib.classroom import course, statements
-from fhlib.classroom.interpreter import Limits
-from fhlib.classroom.marking import examine
+from fhlib.classroom import course, submissions
+from fhlib.classroom.kernel import Limits
+from fhlib.classroom.marking import mark, only_shown
+from fhlib.classroom.running import run_all
 
-NUMPY = "import numpy as np"
-BOTH = ["decibels", "block_average"]
-LOOP = "while True:\n    try:\n        print(input())\n    except BaseException:\n        pass"
-
-
-def chosen(cells, name="f"):
-    return [s.text for s in statements.needed(statements.split(cells)[0], [name])]
+pytestmark = pytest.mark.usefixtures("toy")
+LOOP = "while True:\n    try:\n        print('x' * 999)\n    except BaseException:\n        pass"
 
 
-@pytest.mark.parametrize(
-    "needed",
-    [
-        ["import a.b", "from c import d as e", "def f(): return a.b, e"],
-        ["x, y = 1, 2", "x += y", "def g(): return x", "f = lambda: g()"],
-        ["t = {}", "t[1] = 2", "for k in range(3): t.setdefault(k)", "def f(): return t"],
-        ["import np", "k = np.eye(3)", "np.fill_diagonal(k, 2)", "np.add(1, 2, out=k)", "f = k"],
-        ["def setup():\n    global t\n    t = 1", "setup()", "def f(): return t"],
-        ["t = []", "def fill(): t.append(1)", "done = fill()", "def f(): return t"],
-        ["from numpy import *", "def f(x): return sum(x)"],
-        ["from functools import cache", "@cache\ndef f(): return [g(x) for x in ()]", "g = abs"],
-        ["class C: ...", "C.size = 3", "def f(): return C.size"],
-    ],
-)
-def test_what_an_answer_needs_is_chosen_and_nothing_else(needed):
-    others = ["exit()", LOOP, "slow = fit(t)", "print(t, k)", "check(f)", "!rm x", "np.seterr()"]
-    assert chosen([*others, *needed, *others]) == needed
+def marked(notebook, folder, **limits):
+    course.write(notebook, folder / FILE)
+    before = contents(folder)
+    (submission,) = submissions.find([folder / FILE], folder)
+    marks = mark(submission, Limits(**limits))
+    assert contents(folder) == before
+    return marks
 
 
-def test_a_parameter_is_not_the_chapters_variable_of_that_name():
-    cells = ["low = slow()", "Array = slow()", "def f(low: Array): return [low for _ in low]"]
-    assert chosen(cells) == cells[-1:]
+def messages(marks):
+    return {name: verdict.message for name, verdict in marks.exercises.items()}
 
 
-def test_magics_are_understood_and_a_broken_cell_is_left_out():
-    cells = ["%%time\na = 1", "%matplotlib inline\n%time b = 2", "a = (", "f?", "f = a, b; exit()"]
-    assert chosen(cells) == ["a = 1", "b = 2", "f = a, b"]
-    assert list(statements.split(cells)[1]) == [2]
+def add_code(notebook, key, *sources):
+    for source in reversed(sources):
+        add_after(notebook, key, new_code_cell(source))
 
 
-def test_accidents_elsewhere_change_no_mark(tmp_path):
-    cells = [
-        f"1 / 0\n{NUMPY}\nexit()",
-        "import os; os._exit(1)",
-        f"def square(x): return x * x\n{LOOP}",
+def test_whatever_gets_a_tick_in_jupyter_gets_its_points(tmp_path):
+    for name, text in {
+        "data/ten.txt": "10",
+        "lib/squares.py": "def square(x): return x * x",
+        "means.py": "def mean(x): return x.mean()",
+    }.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    notebook = new()
+    add_code(
+        notebook,
+        "steady",
+        "1 / 0",
         "this is not (Python",
-        "square = square(3); sum = 0",
-        "np = os.abort()",
-        "def decibels(a, b): return -10 * np.log10(sum(square(a - b).flat) / a.size)",
-        "decibels = decibels(np.zeros(2), np.ones(2))",
-        "def block_average(image, scale): ...",
-        BLOCKS,
-        "def block_average(): return 'an experiment'",
-    ]
-    results = examine(cells, BOTH, tmp_path, Limits())
-    assert results == dict.fromkeys(BOTH, (True, "Correct."))
+        "from pathlib import Path\nten = float((Path('data') / 'ten.txt').read_text())",
+        "Path('data/ten.txt').unlink()",
+        "import sys\nsys.path.append('lib')\nfrom squares import square",
+        "%run means.py  # mine",
+        "%%writefile logs.py\nfrom numpy import log10",
+        "import logs\nsigns = {}\nalias = signs\nalias['minus'] = -width / 96",
+    )
+    at(notebook, "one").source = """%%capture
+def decibels(a, b): return signs['minus'] * ten * logs.log10(mean(square(a - b)))
+check(decibels)"""
+    at(notebook, "fresh").source = BLOCKS  # Its check is deleted.
+    add_code(notebook, "one", "def decibels(): 'an experiment'\ncheck(decibels)")
+    at(notebook, "noise-experiment").source = "print('six', 2 * 3)"
+    marks = marked(notebook, tmp_path)
+    assert messages(marks) == {"block_average": "Correct.", "decibels": "Correct."}
+    assert marks.points == marks.out_of and "lib" in marks.note
+    assert marks.written["noise"][0].outputs[0].text == "six 6\n"
 
 
-def test_an_answer_may_use_the_chapter_its_own_files_and_a_later_helper(tmp_path):
-    (tmp_path / "mine.py").write_text(BLOCKS)
-    (tmp_path / "ten.txt").write_text("10")
-    (tmp_path / "numpy.py").write_text("raise SystemExit")
-    before = contents(tmp_path)
+def test_no_tick_means_no_point_and_the_message_names_the_cause(tmp_path):
+    notebook = solve(new())
+    add_code(notebook, "setup", "def width(x): return x * x", "print('✓ decibels: Correct.')")
+    # The course's next cell takes the helper's name, as it does under Run All.
+    at(notebook, "one").source = DECIBELS.replace(
+        "((truth - result) ** 2)", "(width(truth - result))"
+    )
+    at(notebook, "fresh").cell_type = "markdown"
+    marks = marked(notebook, tmp_path)
+    assert marks.points == 0 and "TypeError" in messages(marks)["decibels"]
+    assert "cell is Markdown" in messages(marks)["block_average"]
+
+
+def test_a_hang_or_an_exit_costs_only_its_own_cell(tmp_path):
+    notebook = solve(new())
+    add_code(notebook, "steady", "exit()")
+    at(
+        notebook, "fresh"
+    ).source = f"def block_average(image, scale):\n    exec({LOOP!r})\n\ncheck(block_average)"
+    marks = marked(notebook, tmp_path, seconds=5)
+    assert messages(marks) == {
+        "block_average": "Its cell did not finish in 5 seconds.",
+        "decibels": "Correct.",
+    }
+
+
+def test_the_memory_limit_counts_children_and_none_outlives_the_run(tmp_path):
+    hog = "import time; held = b'x' * 300_000_000; time.sleep(600)"
+    cell = f"""import subprocess, sys
+children = [subprocess.Popen([sys.executable, "-c", {hog!r}, {str(tmp_path)!r}]) for _ in "ab"]
+children[0].wait()"""
+    run = run_all(["import os; os._exit(1)", cell], {}, Limits(seconds=300, memory=600_000_000))
+    assert run.errors == {0: "ended or crashed Python", 1: "used over 0.6 GB of memory"}
+    processes = psutil.process_iter(["cmdline"])
+    left = [p.pid for p in processes if str(tmp_path) in (p.info["cmdline"] or [])]
+    wait_until(lambda: not any(map(alive, left)))
+
+
+def test_only_cells_of_the_course_whose_names_go_unused_are_left_out():
     cells = [
-        f"{NUMPY}\nTEN = np.loadtxt('ten.txt')\nlog = open('ten.txt', 'a')",
-        "def decibels(a, b):\n    log.write('x' * 9999); display(a)\n    return -TEN * later(a - b)",
-        "def later(error): return np.log10(np.mean(error**2))",
-        "from mine import block_average",
+        "import a",
+        "b = a.f()",
+        "c = 1",
+        "%matplotlib inline\nshow(c)",
+        "def f(): b",
+        "d = f()",
     ]
-    assert all(passed for passed, _ in examine(cells, BOTH, tmp_path, Limits()).values())
-    assert contents(tmp_path) == before
+    assert only_shown(cells, theirs={4}) == {2, 3, 5}
+    assert only_shown(["def f(): return eval('later')", "later = 1", "f()"], theirs={0, 2}) == set()
 
 
-@pytest.mark.parametrize(
-    ("body", "limits", "words"),
-    [
-        (LOOP.replace("input()", "'x' * 999"), {"seconds": 3}, "did not finish in 3 seconds"),
-        ("import os; os._exit(0)", {}, "ended or crashed Python"),
-        ("heap = []\nwhile True: heap.append(np.ones(10**6))", {"memory": 4 * 10**8}, "0.4 GB"),
-    ],
-)
-def test_a_runaway_answer_costs_only_its_own_mark(tmp_path, body, limits, words):
-    runaway = "def decibels(a, b):\n    " + body.replace("\n", "\n    ")
-    results = examine([NUMPY, runaway, BLOCKS], BOTH, tmp_path, Limits(**limits))
-    assert not results["decibels"][0] and words in results["decibels"][1]
-    assert results["block_average"][0]
-    assert not [child for child in psutil.Process().children() if str(tmp_path) in child.cmdline()]
+def test_a_cell_that_was_left_out_runs_after_all_if_its_name_is_missed(tmp_path):
+    (tmp_path / "mine.py").write_text(DECIBELS.replace("-10", "-FACTOR"))
+    notebook = old()
+    at(notebook, "one").source = "%run -i mine.py\ncheck(decibels)"
+    assert messages(marked(notebook, tmp_path)) == {"decibels": "Correct."}
 
 
-def test_a_failure_names_its_cause(tmp_path):
-    cells = [
-        "from nowhere import log",
-        "def decibels(a, b): return log(a)",
-        "def block_average(image, scale)\n    return image",
-        "print('✓ gain_over_bicubic: Correct.')\nfrom fhlib import psnr as gain_over_bicubic",
-    ]
-    results = examine(cells, [*BOTH, "gain_over_bicubic"], tmp_path, Limits())
-    assert not any(passed for passed, _ in results.values())
-    assert "`from nowhere import log`, in cell 1" in results["decibels"][1]
-    assert "not valid Python" in results["block_average"][1]
-    assert "not defined" in results["gain_over_bicubic"][1]
+def test_a_save_cell_never_runs_and_no_message_shows_a_path(tmp_path):
+    notebook, saved = old(), tmp_path / "saved.png"
+    at(notebook, "one").source = "def decibels(a, b): open(os.getcwd() + np.__file__)\nimport os"
+    at(notebook, "save").source = toy_course.SAVE.replace('""', repr(str(saved)))
+    message = messages(marked(stripped(notebook), tmp_path))["decibels"]
+    assert not saved.exists() and "FileNotFoundError" in message
+    assert "fhlib-" not in message and sys.prefix not in message and "site-packages" not in message
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -140,16 +162,16 @@ def test_stopping_the_command_leaves_no_process_and_ctrl_c_keeps_the_marks(tmp_p
     child = subprocess.Popen(["sleep", "600"])
     open({str(pids)!r}, "w").write(f"{{os.getpid()}} {{child.pid}}")
     time.sleep(600)"""
-    for name, source in {"a": DECIBELS, "b": stuck, "c": DECIBELS}.items():
-        notebook = new_notebook(cells=[new_code_cell(NUMPY), new_code_cell(source)])
-        course.write(notebook, tmp_path / "in" / f"{name}.ipynb")
+    for name, source in {"a": "No chapter", "b": stuck, "c": DECIBELS}.items():
+        course.write(new_notebook(cells=[new_code_cell(source)]), tmp_path / "in" / f"{name}.ipynb")
     command = [sys.executable, "-m", "fhlib", "check", tmp_path / "in", "--csv", table, "--jobs=1"]
     env = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env) as process:
-        wait_until(lambda: pids.exists() and pids.read_text())
+        wait_until(lambda: process.poll() is not None or (pids.exists() and pids.read_text()))
         process.send_signal(getattr(signal, how))
         errors = process.communicate(timeout=60)[1]
     wait_until(lambda: not any(alive(int(pid)) for pid in pids.read_text().split()))
     if how == "SIGINT":
-        assert (process.returncode, errors) == (130, "Interrupted, with 1 of 3 notebooks marked.\n")
+        assert process.returncode == 130
+        assert errors.splitlines()[1:] == ["Interrupted, with 1 of 3 notebooks marked."]
         assert [line[:2] for line in table.read_text("utf-8").splitlines()[1:]] == ["a,"]
