@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from IPython.core.inputtransformer2 import TransformerManager
 from nbformat import NotebookNode
@@ -17,7 +18,6 @@ from .running import Run, run_all
 from .submissions import Submission
 
 LONGEST_MESSAGE, MOST_NAMED = 600, 20
-CHECK = "__import__('fhlib.exercises').exercises.check_named({!r}, globals())"
 MISSING_NAME = re.compile(r"raised (Name|Import|Attribute|Key)Error")
 
 
@@ -99,32 +99,25 @@ def examine(
         if index in theirs and origin and origin.role == "experiment" and not cell.get("outputs")
     ]
 
-    def all_ticked(run: Run) -> bool:
-        return all(run.verdicts.get(name, (False,))[0] for name in names)
+    def finished(index: int, run: Run) -> bool:
+        return all(map(run.ticked, names)) and index > max(experiments, default=-1)
 
-    def run_without(left_out: set[int], earlier: Run) -> Run:
-        def skip(index: int, run: Run) -> bool:
-            if index >= len(sources):
-                return names[index - len(sources)] in run.verdicts
-            return index in left_out or (all_ticked(run) and index > max(experiments, default=-1))
-
-        return run_all(
-            [*sources, *map(CHECK.format, names)],
-            files.to_copy(submission.files),
-            limits,
-            subfolder=submission.notebook.parent if submission.notebook else "",
-            setup=min(theirs, default=0),
-            skip=skip,
-            earlier=earlier,
-        )
-
+    run_cells = partial(
+        run_all,
+        sources,
+        files.to_copy(submission.files),
+        limits,
+        exercises=names,
+        subfolder=submission.notebook.parent,
+        setup=min(theirs, default=0),
+    )
     left_out = only_shown(sources, theirs)
-    run = run_without(left_out, Run())
+    run = run_cells(skip=lambda index, run: index in left_out or finished(index, run))
     messages = [*run.errors.values(), *(message for _, message in run.verdicts.values())]
     # Code in another file may use a name that only a cell which was left out sets.
-    if not all_ticked(run) and any(map(MISSING_NAME.search, messages)):
+    if not all(map(run.ticked, names)) and any(map(MISSING_NAME.search, messages)):
         run.verdicts = {name: verdict for name, verdict in run.verdicts.items() if verdict[0]}
-        run = run_without(set(), run)
+        run = run_cells(skip=finished, earlier=run)
     for index in experiments:
         notebook.cells[index].outputs = run.outputs.get(index, [])
     return run

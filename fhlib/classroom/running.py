@@ -15,6 +15,7 @@ from .._storage import DATA, home
 from ..exercises import VERDICT_FILE
 from .kernel import Limits, StoppedError, started
 
+CHECK = "__import__('fhlib.exercises').exercises.check_named({!r}, globals())"
 MOST_KERNELS = 15
 SETUP_SECONDS = 600
 """For importing fhlib and for the course's first cells, which may have to fill an empty cache."""
@@ -33,11 +34,15 @@ class Run:
     fatal: set[int] = field(default_factory=set)
     """The cells that ended their kernel, or passed a limit."""
 
+    def ticked(self, exercise: str) -> bool:
+        """Say whether an exercise had a tick."""
+        return exercise in self.verdicts and self.verdicts[exercise][0]
+
 
 def _without_paths(text: str, copy: Path) -> str:
     """Shorten this machine's paths in a message, which a student may be shown."""
-    places = [copy, home(), DATA.parent, sys.prefix, sys.base_prefix, Path.home(), copy.parent]
-    paths = {form for place in map(Path, places) for form in (place.absolute(), place.resolve())}
+    places = [copy, copy.parent, home(), DATA.parent, Path.home(), *map(Path, sys.path)]
+    paths = {form for place in places for form in (place.absolute(), place.resolve())}
     for path in sorted(paths, key=lambda path: -len(path.parts)):
         if path.name:
             text = text.replace(str(path), "…").replace(repr(str(path))[1:-1], "…")
@@ -49,6 +54,7 @@ def run_all(
     files: Mapping[PurePath, Path],
     limits: Limits,
     *,
+    exercises: Sequence[str] = (),
     subfolder: PurePath | str = "",
     setup: int = 0,
     skip: Callable[[int, Run], bool] = lambda index, run: False,
@@ -64,6 +70,8 @@ def run_all(
         Each cell's code, or "" for a cell that does not run.
     files
         The files to copy and the empty folders to make, under their relative paths in the copy.
+    exercises
+        Each of these that no cell has checked is checked in a further cell, after the last.
     subfolder
         Where the notebook lies among them.
     setup
@@ -74,14 +82,17 @@ def run_all(
         A run of the same cells to add to, so that its fatal cells are not tried again.
     """
     run, generous = earlier or Run(), replace(limits, seconds=max(limits.seconds, SETUP_SECONDS))
+    checks = dict(enumerate(exercises, len(sources)))
+    sources = [*sources, *map(CHECK.format, exercises)]
 
     def wanted(index: int) -> bool:
-        return bool(sources[index].strip()) and index not in run.fatal and not skip(index, run)
+        done = checks[index] in run.verdicts if index in checks else skip(index, run)
+        return bool(sources[index].strip()) and index not in run.fatal and not done
 
     def read_verdicts(log: Path, copy: Path) -> None:
         for line in log.read_text("ascii").splitlines():
             name, passed, message = json.loads(line)
-            if not run.verdicts.get(name, (False,))[0]:
+            if not run.ticked(name):
                 run.verdicts[name] = passed, _without_paths(message, copy)
 
     async def attempt(private: Path) -> bool:

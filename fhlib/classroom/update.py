@@ -1,14 +1,14 @@
 """Bringing a student's copy of a chapter to the current edition, if all their work survives it."""
 
 import shutil
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from nbformat import NotebookNode
 
-from . import course, editions, files, merging
+from . import course, editions, merging
 from .editions import Chapter
+from .files import to_copy, under
 from .kernel import Limits
-from .marking import CHECK
 from .merging import Placed
 from .running import Run, run_all
 
@@ -32,14 +32,9 @@ def is_current(notebook: NotebookNode, was: Chapter) -> bool:
 
 def _run(notebook: NotebookNode, chapter: Chapter, folder: Path) -> Run:
     """Run every cell in a copy of the folder. As in marking, unchecked exercises follow."""
-    inside = {PurePath(path.relative_to(folder)): path for path in files.under(folder)}
-    sources, names = editions.runnable(notebook, chapter), list(chapter.points)
-
-    def already_checked(index: int, run: Run) -> bool:
-        return index >= len(sources) and names[index - len(sources)] in run.verdicts
-
-    cells = [*sources, *map(CHECK.format, names)]
-    return run_all(cells, files.to_copy(inside), LIMITS, skip=already_checked)
+    files = to_copy({path.relative_to(folder): path for path in under(folder)})
+    sources = editions.runnable(notebook, chapter)
+    return run_all(sources, files, LIMITS, exercises=list(chapter.points))
 
 
 def _regressions(

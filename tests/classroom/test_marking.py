@@ -10,7 +10,7 @@ import psutil
 import pytest
 import toy_course
 from nbformat.v4 import new_code_cell, new_notebook
-from toy_course import BLOCKS, DECIBELS, FILE, add_after, at, contents, new, old, solve, stripped
+from toy_course import BLOCKS, DECIBELS, FILE, add_after, at, contents, new, old, solve
 
 from fhlib.classroom import course, submissions
 from fhlib.classroom.kernel import Limits
@@ -134,7 +134,7 @@ def test_a_save_cell_never_runs_and_no_message_shows_a_path(tmp_path):
     notebook, saved = old(), tmp_path / "saved.png"
     at(notebook, "one").source = "def decibels(a, b): open(os.getcwd() + np.__file__)\nimport os"
     at(notebook, "save").source = toy_course.SAVE.replace('""', repr(str(saved)))
-    message = messages(marked(stripped(notebook), tmp_path))["decibels"]
+    message = messages(marked(notebook, tmp_path))["decibels"]
     assert not saved.exists() and "FileNotFoundError" in message
     assert "fhlib-" not in message and sys.prefix not in message and "site-packages" not in message
 
