@@ -97,6 +97,7 @@ class Kernel(NotebookClient):
 
         After a :class:`StoppedError`, the kernel is of no further use.
         """
+        source = source.encode(errors="replace").decode()  # Half an emoji cannot be sent.
         cell, reply = new_code_cell(source), dict[str, Any]()
         self.nb.cells.append(cell)
         self.room = MOST_OUTPUT

@@ -38,8 +38,10 @@ article h3 { display: flex; justify-content: space-between; gap: 1rem }
 .question { border-left: 4px solid #5b8fd6; padding-left: .8rem; margin: 1.5rem 0 1rem }
 pre { white-space: pre-wrap; font-size: .85rem }
 pre.code { background: #8882; padding: .5rem }
-.output { border-left: 2px solid #8886; padding-left: .6rem; max-height: 45rem; overflow: auto }
+.output { border-left: 2px solid #8886; padding-left: .6rem }
+.output pre { max-height: 25rem; overflow: auto }
 img { display: block; max-width: 100%; margin: .4rem 0; background: white }
+math { font-family: "Cambria Math", "STIX Two Math", "DejaVu Math TeX Gyre", math }
 math[display=block] { overflow: auto hidden; padding: .4rem 0 }
 p:has(math), li:has(math), table { overflow: auto hidden; display: block }
 table { border-collapse: collapse; overflow-wrap: normal }

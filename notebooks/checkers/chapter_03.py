@@ -158,7 +158,7 @@ def _along_rows_only(own: Array, across: Array, down: Array, rounds: int) -> Arr
 
 
 def _flawed_min_sum(own: Array, across: Array, down: Array, rounds: int, *, flaw: str) -> Array:
-    """Pass messages in the chapter's order, with one of the slips that it warns of."""
+    """Pass messages in the chapter's order, with one of the mistakes that it warns of."""
     left, right, upper, lower = np.s_[:, :-1], np.s_[:, 1:], np.s_[:-1], np.s_[1:]
     back = (across, down) if flaw == "unswapped" else (across.mT, down.mT)
     routes = zip((left, upper, right, lower), (right, lower, left, upper), (across, down, *back))

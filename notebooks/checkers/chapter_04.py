@@ -115,7 +115,7 @@ def _without_dividing(jacobian: Array, pixels: Array) -> Array:
 
 
 def _wavy_photo(rng: Generator) -> tuple[Sampler, Array, Array, Array, int]:
-    """Pose an alignment on a sum of waves, stopped early so that each step leaves its mark."""
+    """Make an alignment problem on a sum of waves, with so few steps that each one matters."""
     waves, phases = rng.normal(0, 0.5, (2, 12)), rng.uniform(0, 2 * np.pi, 12)
 
     def sample(p: Array) -> tuple[Array, Array]:
@@ -131,7 +131,7 @@ def _wavy_photo(rng: Generator) -> tuple[Sampler, Array, Array, Array, int]:
 def _descend(
     sample: Sampler, start: Array, mean: Array, precision: Array, steps: int, *, flaw: str = ""
 ) -> Array:
-    """Take Lucas–Kanade steps, rightly or with one of the slips that the chapter warns of."""
+    """Take Lucas–Kanade steps, rightly or with one of the mistakes that the chapter warns of."""
     p = start
     for _ in range(1 if flaw == "one step" else steps):
         pixels, slopes = sample(start if flaw == "stale" else p)
@@ -152,8 +152,8 @@ def _lucas_kanade(
     return _descend(sample, start, mean, precision, steps)
 
 
-def _bumpy_landscape(rng: Generator) -> tuple[Mover, Cost, Array, Array]:
-    """Pose a search with many valleys, in which the last round is scattered too widely to win."""
+def _many_local_minima(rng: Generator) -> tuple[Mover, Cost, Array, Array]:
+    """Make a cost with many local minima, and draws whose last round does not find the lowest."""
     goal = LOW_TEMPLATE + rng.choice([-5, 5], 2)
 
     def descend(p: Array) -> Array:
@@ -168,7 +168,7 @@ def _bumpy_landscape(rng: Generator) -> tuple[Mover, Cost, Array, Array]:
 
 
 def _restart(descend: Mover, cost: Cost, guess: Array, draws: Array, *, flaw: str = "") -> Array:
-    """Search as in Fig. 8, rightly or with one of the slips that the chapter warns of."""
+    """Search as in Fig. 8, rightly or with one of the mistakes that the chapter warns of."""
     best, least = guess, np.inf
     for round_draws in draws:
         centre = guess if flaw == "fixed centre" else best
@@ -287,7 +287,7 @@ EXERCISES: dict[str, Exercise] = {
         library=("Aligner",),
     ),
     "best_of_restarts": Exercise(
-        _bumpy_landscape,
+        _many_local_minima,
         _best_of_restarts,
         {hint: partial(_restart, flaw=flaw) for flaw, hint in _RESTART_SLIPS.items()},
         "Print the least cost after each round: it should never rise.",

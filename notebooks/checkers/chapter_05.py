@@ -197,7 +197,7 @@ def _query_and_dictionary(rng: Generator) -> tuple[Array, Array, Array, int, flo
 def _mix(
     query: Array, keys: Array, values: Array, k: int, share: float, *, slip: str = ""
 ) -> Array:
-    """Infer one block or many, rightly unless a slip is named."""
+    """Infer one block or many, rightly unless a mistake is named."""
     distances = np.sum(keys**2, axis=-1) - 2 * query @ keys.T
     near = np.argsort(-distances if slip == "farthest" else distances)[..., :k]
     centre = keys[near].mean(axis=-2, keepdims=True)

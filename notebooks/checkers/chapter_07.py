@@ -50,13 +50,13 @@ def _ridge_squared(inputs: Array, outputs: Array, ridge: float) -> Array:
     return ridge_map(inputs, outputs, ridge**2)
 
 
-def _lopsided(low: Array) -> Array:
+def _asymmetric_enlarge(low: Array) -> Array:
     """Enlarge in a way that treats left and right differently."""
     return nearest(low).cumsum(axis=-1) / 96
 
 
 def _method_and_faces(rng: np.random.Generator) -> tuple[Enlarge, Array]:
-    return _lopsided, rng.random((2, 32, 24))
+    return _asymmetric_enlarge, rng.random((2, 32, 24))
 
 
 def mirror_average(enlarge: Enlarge, low: Array) -> Array:
@@ -91,13 +91,13 @@ def two_layer_gradients(inputs: Array, targets: Array, first: Array, second: Arr
     return inputs.T @ sum_blame, hidden.T @ output_blame
 
 
-def _no_gate(inputs: Array, targets: Array, first: Array, second: Array) -> Pair:
+def _no_relu_mask(inputs: Array, targets: Array, first: Array, second: Array) -> Pair:
     hidden = np.maximum(inputs @ first, 0)
     blame = 2 * (hidden @ second - targets) / len(inputs)
     return inputs.T @ blame @ second.T, hidden.T @ blame
 
 
-def _blame_cut(inputs: Array, targets: Array, first: Array, second: Array) -> Pair:
+def _relu_on_gradient(inputs: Array, targets: Array, first: Array, second: Array) -> Pair:
     hidden = np.maximum(inputs @ first, 0)
     blame = 2 * (hidden @ second - targets) / len(inputs)
     return inputs.T @ np.maximum(blame @ second.T, 0), hidden.T @ blame
@@ -108,7 +108,7 @@ def _scaled_gradients(factor: float, *arguments: Array) -> Pair:
     return factor * first, factor * second
 
 
-def _one_layer_under_way(rng: np.random.Generator) -> tuple[Array, Array, Array, float]:
+def _weights_and_momentum(rng: np.random.Generator) -> tuple[Array, Array, Array, float]:
     weights, heading, gradient = rng.normal(size=(3, 26, 64))
     return weights, heading, gradient, rng.uniform(0.01, 0.1)
 
@@ -118,11 +118,11 @@ def momentum_step(weights: Array, heading: Array, gradient: Array, rate: float) 
     return weights - rate * heading, heading
 
 
-def _uphill(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
+def _gradient_ascent(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
     return momentum_step(weights, heading, gradient, -rate)
 
 
-def _along_old_heading(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
+def _along_old_momentum(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
     return weights - rate * heading, MOMENTUM * heading + gradient
 
 
@@ -143,7 +143,7 @@ def train_two_layer(batches: list[Pair], first: Array, second: Array, rate: floa
     return first, second
 
 
-def _headings_forgotten(batches: list[Pair], first: Array, second: Array, rate: float) -> Pair:
+def _momentum_forgotten(batches: list[Pair], first: Array, second: Array, rate: float) -> Pair:
     for batch in batches:
         first, second = train_two_layer([batch], first, second, rate)
     return first, second
@@ -162,8 +162,8 @@ EXERCISES: dict[str, Exercise] = {
         _batch_and_layers,
         two_layer_gradients,
         {
-            "Blame gets through units that were off. Keep it only where Z > 0, strictly.": _no_gate,
-            "That cuts negative blame. The gate depends on the sign of Z instead.": _blame_cut,
+            "Blame gets through units that were off. Keep it only where Z > 0, strictly.": _no_relu_mask,
+            "That cuts negative blame. The gate depends on the sign of Z instead.": _relu_on_gradient,
             "The derivative of a square has a factor of 2.": partial(_scaled_gradients, 1 / 2),
             "The loss is a mean: divide by the number of rows.": partial(_scaled_gradients, 256),
             "Divide by the number of rows only, not by the 16 outputs too.": partial(
@@ -174,11 +174,11 @@ EXERCISES: dict[str, Exercise] = {
         points=3,
     ),
     "momentum_step": Exercise(
-        _one_layer_under_way,
+        _weights_and_momentum,
         momentum_step,
         {
-            "That climbs the loss. The gradient points uphill, so subtract.": _uphill,
-            "Update the heading first, and move along the new one.": _along_old_heading,
+            "That climbs the loss. The gradient points uphill, so subtract.": _gradient_ascent,
+            "Update the heading first, and move along the new one.": _along_old_momentum,
             "Add the whole gradient to the heading, not a tenth of it.": _gradient_damped,
         },
         "The new heading is 0.9 of the old one plus the gradient; only the move uses the rate.",
@@ -188,7 +188,7 @@ EXERCISES: dict[str, Exercise] = {
         train_two_layer,
         {
             "That is descent without momentum. Carry each heading on to the next batch.": (
-                _headings_forgotten
+                _momentum_forgotten
             ),
             "Only the first batch was used. Is the return inside the loop?": _one_batch_only,
             "The weights have not moved. Keep what momentum_step returns.": _untrained,

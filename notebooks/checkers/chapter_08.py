@@ -121,7 +121,7 @@ def _minus_zero(truth: Array, samples: Array) -> Array:
     return _between(truth, ordered[ranks], ordered[-ranks])
 
 
-def _guesses_and_doubt(rng: np.random.Generator) -> tuple[Array, ...]:
+def _truth_mean_and_deviation(rng: np.random.Generator) -> tuple[Array, ...]:
     return *rng.normal(size=(2, 5, 8, 6)), rng.uniform(0.5, 1, (8, 6))
 
 
@@ -153,7 +153,7 @@ def _both_details(host: Array, donor: Array) -> Array:
     return host + donor - nearest(downsample(donor))
 
 
-def _line_up(rng: np.random.Generator) -> tuple[Array, ...]:
+def _gallery_and_probes(rng: np.random.Generator) -> tuple[Array, ...]:
     gallery = rng.normal(size=(8, 3))
     probes = gallery.repeat(5, axis=0) + rng.normal(0, 0.5, (40, 3))
     return gallery, np.arange(8) // 2, probes, np.arange(40) // 10
@@ -207,7 +207,7 @@ EXERCISES: dict[str, Exercise] = {
         points=2,
     ),
     "coverage": Exercise(
-        _guesses_and_doubt,
+        _truth_mean_and_deviation,
         coverage,
         {
             "An error can go either way: take its absolute value.": _one_sided,
@@ -225,7 +225,7 @@ EXERCISES: dict[str, Exercise] = {
         "Take the donor, subtract its block means, and add the host's.",
     ),
     "recognition_rate": Exercise(
-        _line_up,
+        _gallery_and_probes,
         recognition_rate,
         {
             "Return a share between 0 and 1, not a count.": _count_right,

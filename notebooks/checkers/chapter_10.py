@@ -49,13 +49,13 @@ def _fault_in_velocity(found: Array, states: Array, time: float, examples: Array
     return None
 
 
-def _swirl(state: Array, time: float) -> Array:
+def _velocity_field(state: Array, time: float) -> Array:
     return np.sin(3 * state) + 2 * time
 
 
 def _training_example(rng: np.random.Generator) -> tuple[Velocity, Array, Array, float]:
     noise, detail = rng.normal(size=(2, 128, 96))
-    return _swirl, noise, 2 * detail + 1, rng.uniform(0.1, 0.4)
+    return _velocity_field, noise, 2 * detail + 1, rng.uniform(0.1, 0.4)
 
 
 def flow_loss(velocity: Velocity, noise: Array, detail: Array, time: float) -> float:
@@ -76,12 +76,12 @@ def _summed_loss(velocity: Velocity, noise: Array, detail: Array, time: float) -
     return noise.size * flow_loss(velocity, noise, detail, time)
 
 
-def _journey(rng: np.random.Generator) -> tuple[Velocity, Array, int]:
+def _field_start_and_steps(rng: np.random.Generator) -> tuple[Velocity, Array, int]:
     shape = (128, 96) if rng.random() < 0.4 else (40,)
-    return _swirl, rng.normal(size=shape), int(rng.integers(3, 9))
+    return _velocity_field, rng.normal(size=shape), int(rng.integers(3, 9))
 
 
-def _walk(velocity: Velocity, start: Array, times: Array, stride: float) -> Array:
+def _euler_states(velocity: Velocity, start: Array, times: Array, stride: float) -> Array:
     states = [start]
     for time in times:
         states.append(states[-1] + stride * velocity(states[-1], time))
@@ -89,19 +89,19 @@ def _walk(velocity: Velocity, start: Array, times: Array, stride: float) -> Arra
 
 
 def euler_path(velocity: Velocity, start: Array, steps: int) -> Array:
-    return _walk(velocity, start, np.arange(steps) / steps, 1 / steps)
+    return _euler_states(velocity, start, np.arange(steps) / steps, 1 / steps)
 
 
 def _one_step_late(velocity: Velocity, start: Array, steps: int) -> Array:
-    return _walk(velocity, start, np.arange(1, steps + 1) / steps, 1 / steps)
+    return _euler_states(velocity, start, np.arange(1, steps + 1) / steps, 1 / steps)
 
 
 def _times_up_to_one(velocity: Velocity, start: Array, steps: int) -> Array:
-    return _walk(velocity, start, np.linspace(0, 1, steps), 1 / steps)
+    return _euler_states(velocity, start, np.linspace(0, 1, steps), 1 / steps)
 
 
-def _whole_strides(velocity: Velocity, start: Array, steps: int) -> Array:
-    return _walk(velocity, start, np.arange(steps) / steps, 1)
+def _steps_of_one(velocity: Velocity, start: Array, steps: int) -> Array:
+    return _euler_states(velocity, start, np.arange(steps) / steps, 1)
 
 
 def _start_left_out(velocity: Velocity, start: Array, steps: int) -> Array:
@@ -154,7 +154,7 @@ class SimpleFlow:
         return float(low.std())
 
     def velocity(self, state: Array, time: float, low: Array) -> Array:
-        return _swirl(state, time) * (1 + self.base(low))
+        return _velocity_field(state, time) * (1 + self.base(low))
 
 
 def _flow_and_input(rng: np.random.Generator) -> tuple[SimpleFlow, Array, Array, int]:
@@ -221,12 +221,12 @@ EXERCISES: dict[str, Exercise] = {
         "Ask for the velocity at the mixed state, and compare it with the line's own.",
     ),
     "euler_path": Exercise(
-        _journey,
+        _field_start_and_steps,
         euler_path,
         {
             "Each step asks for the velocity at its end. Ask at its start.": _one_step_late,
             "Your times reach 1. The last step starts at 1 − 1 / steps.": _times_up_to_one,
-            "A step lasts 1 / steps, so move only that share of the velocity.": _whole_strides,
+            "A step lasts 1 / steps, so move only that share of the velocity.": _steps_of_one,
             "Put the start first: there is one more state than there are steps.": _start_left_out,
             "That is the end. Return every state on the way, the start included.": _only_the_last,
             "Every entry is the last state: += changes the array that you stored.": (

@@ -56,7 +56,7 @@ def test_whatever_gets_a_tick_in_jupyter_gets_its_points(tmp_path):
         "from pathlib import Path\nten = float((Path('data') / 'ten.txt').read_text())",
         "Path('data/ten.txt').unlink()",
         "import sys\nsys.path.append('lib')\nfrom squares import square",
-        "%run means.py  # mine",
+        "%run means.py  # mine \ud83d",
         "%%writefile logs.py\nfrom numpy import log10",
         "import logs\nsigns = {}\nalias = signs\nalias['minus'] = -width / 96",
     )
