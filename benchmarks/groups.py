@@ -1,6 +1,6 @@
 """Measure again what chapter 08 shows about the London groups, and rewrite its stored results.
 
-That is the scores by group, and how far results shift in apparent age and gender. Needs
+That is the scores by group, and how far results shift in apparent age, gender and skin tone. Needs
 `fhlib download london` and `congress`.
 """
 
@@ -21,6 +21,8 @@ from fhlib.images import GREY, Array, each
 from fhlib.resample import blur, downsample
 
 FOLDS = 6
+CHEEKS = np.s_[:, 67:83, 21:75]
+"""Skin tone is read here, as a mean grey level. It cuts across the camera's blocks."""
 CONTROL = "true + noise"
 METHODS: dict[str, tuple[str, dict[str, int]]] = {
     "bicubic": ("bicubic", {}),
@@ -93,6 +95,9 @@ def shifts(congress: fhlib.FaceSet) -> dict[str, Any]:
     age = probe(features[0], said.age, features)
     male = probe(features[0], 100.0 * (said.gender == "male"), features)
 
+    skin = np.array([stack[CHEEKS].mean(axis=(1, 2)) for stack in pictures]) / GREY
+    readings = {"age": age, "male": male, "skin": skin}
+
     has_age = np.isfinite(said.age)
     probes = {
         "gender_right": np.mean((male[0] > 50) == (said.gender == "male")),
@@ -104,8 +109,8 @@ def shifts(congress: fhlib.FaceSet) -> dict[str, Any]:
     }
     rows = [
         {"method": label, "scale": scale} | row
-        for (label, scale), its_age, its_male in zip(cases, age[2:], male[2:])
-        for row in groups.by_group({"age": its_age - age[0], "male": its_male - male[0]}, people)
+        for index, (label, scale) in enumerate(cases, 2)
+        for row in groups.by_group({key: x[index] - x[0] for key, x in readings.items()}, people)
         if row["group"] in ("everyone", "female", "male")
     ]
     return {"probes": {key: round(float(x), 3) for key, x in probes.items()}, "shifts": rows}

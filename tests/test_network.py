@@ -153,9 +153,7 @@ def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypa
 
     monkeypatch.setattr(run, "CHECKPOINT_EVERY", 2)
     monkeypatch.setattr(recipe, "BLOCKS", 1)
-    unbroken, broken = (
-        run.Run(tmp_path / name, ("orl",), effort=5 / 23_000) for name in "ab"
-    )
+    unbroken, broken = (run.Run(tmp_path / name, ("orl",), effort=5 / 23_000) for name in "ab")
     recipe.train(unbroken)
     steps_taken, step = [], run.Descent.step
 
