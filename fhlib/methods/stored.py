@@ -1,7 +1,9 @@
-"""Results measured on Congress and shipped as numbers, for questions that ORL cannot settle."""
+"""Results shipped as numbers, for questions that ORL's five test people cannot settle."""
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -12,9 +14,15 @@ from ..metrics import mean_interval
 
 @dataclass(frozen=True, repr=False)
 class StoredScores:
-    """Scores of the Congress test people. ``scores[label]`` has one value for each person."""
+    """Scores of one set of people. ``scores[label]`` has one value for each person."""
 
     rows: dict[str, Array]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Read a JSON file that maps each label to a list of scores."""
+        rows = json.loads(path.read_text(encoding="utf-8"))
+        return cls({label: np.array(values) for label, values in rows.items()})
 
     def __getitem__(self, label: str) -> Array:
         if label not in self.rows:
@@ -27,7 +35,7 @@ class StoredScores:
         return mean_interval(differences, np.arange(len(differences)))
 
     def __repr__(self) -> str:
-        return f"<stored Congress scores: {', '.join(self.rows)}>"
+        return f"<stored scores: {', '.join(self.rows)}>"
 
 
 def congress_scores(chapter: str) -> StoredScores:
@@ -49,5 +57,12 @@ def congress_scores(chapter: str) -> StoredScores:
     files = {path.stem.removeprefix("congress_"): path for path in RESULTS.glob("congress_*.json")}
     if chapter not in files:
         raise ValueError(f"No scores are stored for {chapter!r}. Choose from: {sorted(files)}.")
-    rows = json.loads(files[chapter].read_text(encoding="utf-8"))
-    return StoredScores({label: np.array(values) for label, values in rows.items()})
+    return StoredScores.read(files[chapter])
+
+
+def cross_validation_scores() -> StoredScores:
+    """Return each method's PSNR for ORL's 35 training people, from five-fold cross-validation.
+
+    ``python benchmarks/cross_validation.py`` measures it again.
+    """
+    return StoredScores.read(RESULTS / "orl_cross_validation.json")
