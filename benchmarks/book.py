@@ -33,7 +33,7 @@ def main() -> None:
             for slider in page.locator(".live [type=range]").all():
                 slider.scroll_into_view_if_needed()
                 times += slider.evaluate(FOLLOW)
-            median, slow = np.percentile(times, [50, 95])
+            median, slow = np.percentile(times or [0], [50, 95])  # The appendix has no sliders.
             print(
                 f"{path.stem:24} {weight / 1e6:.2f} MB, median {median:.0f} ms, p95 {slow:.0f} ms"
             )

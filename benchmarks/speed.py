@@ -112,7 +112,7 @@ PAINT = """async widget => {
 
 def painting(_: argparse.Namespace) -> None:
     with browser.lab(Path.cwd()) as (page, address):
-        for path in course.chapters():
+        for path in course.chapters()[:-1]:  # The appendix has no widgets.
             page.goto(address.replace(course.FIRST, path.name).replace("?", "?reset&"))
             browser.run_all(page)
             medians, lags, widgets = [], [], browser.widgets(page).all()

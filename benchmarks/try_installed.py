@@ -34,7 +34,7 @@ def main() -> None:
     os.environ |= {"TQDM_DISABLE": "1", "FHLIB_FACES": "orl"}
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         names = notebooks_served()
-        assert len(names) == 12, names
+        assert len(names) == 13, names
         fhlib.write_photo("photo.png", samples.astronaut())
         record = json.loads(subprocess.check_output([COMMAND, "enhance", "photo.png", "--json"]))
         assert [face["status"] for face in record["faces"]] == ["enhanced"]

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from fhlib.classroom import course
 
 SITE = Path(__file__).parents[1] / "build" / "book"
-LIVE_PAGES = ["index.html", *(f"notebooks/{path.stem}.html" for path in course.chapters())]
+*LIVE_PAGES, APPENDIX = ["index.html", *(f"notebooks/{p.stem}.html" for p in course.chapters())]
 PHONE = {
     "viewport": {"width": 390, "height": 844},
     "has_touch": True,
@@ -86,6 +86,10 @@ def test_a_page_fits_a_phone_and_follows_a_finger(visit, name):
         slider.tap(position={"x": share * slider.bounding_box()["width"], "y": 20})
         seen.add(settled(page, figure))
     assert len(seen) > 1
+
+
+def test_the_appendix_fits_a_phone(visit):
+    assert visit(APPENDIX, **PHONE).evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_drawing_code_is_folded_and_library_calls_lead_to_their_source(visit):

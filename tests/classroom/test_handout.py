@@ -38,7 +38,8 @@ def test_a_handout_holds_no_solution_not_even_in_an_output(tmp_path, path):
     assert main(["handout", str(tmp_path), "--chapters", path.name[:2]]) == 0
     chapter, handout = course.read(path), course.read(tmp_path / path.name)
     nbformat.validate(handout)
-    assert leaks(chapter, path) and not leaks(chapter, tmp_path / path.name)
+    assert bool(leaks(chapter, path)) == bool(course.exercises_in(chapter))
+    assert not leaks(chapter, tmp_path / path.name)
     assert course.exercises_in(handout) == course.exercises_in(chapter)
     for cell in handout.cells:
         assert "(1 point)" not in cell.source and "<summary>Solution" not in cell.source
