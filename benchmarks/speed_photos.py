@@ -59,18 +59,15 @@ def photos(args: argparse.Namespace) -> None:
 def app(args: argparse.Namespace) -> None:
     widget = photo_app()
     for path in [*made_up_photos()[:4], *args.photo]:
-        widget.path.value = str(path)
         with measured(f"open {path.name}"):
-            widget.open_button.click()
-        landmarks, results = [], []
+            widget.answer({"do": "open", "path": str(path)})
+        moves = []
         for amount in np.arange(-2, 2.1, 0.25):
             start = time.perf_counter()
-            widget.nudges[5].value = amount
-            landmarks.append(1000 * (time.perf_counter() - start))
-            widget.picture.wait()
-            results.append(1000 * (time.perf_counter() - start))
-        report_moves("  a nudge, until the landmarks move", landmarks)
-        report_moves("  until the results follow", results)
+            widget.answer({"do": "nudge", "face": 1, "nudges": [0, 0, 0, 0, 0, amount]})
+            moves.append(1000 * (time.perf_counter() - start))
+        report_moves("  a nudge, until the results follow", moves)
+        saved = Path(widget.bench.suggested_name())
         with measured("  save"):
-            widget.save_button.click()
-        assert "Wrote" in widget.outcome.value, widget.outcome.value
+            widget.answer({"do": "save", "name": ""})
+        assert saved.exists()

@@ -13,7 +13,9 @@ from PIL import Image
 import fhlib
 from fhlib import _cache, samples
 from fhlib.batch import jobs
+from fhlib.batch.pictures import panels
 from fhlib.cli import main
+from fhlib.enhancing import enhancement
 from fhlib.images import as_bytes
 
 PICTURE = Image.fromarray(as_bytes(samples.astronaut()))
@@ -255,6 +257,17 @@ def test_jpeg_is_smaller_unless_it_would_lose_transparency(enhance):
     assert Image.open(report["output"]).mode == "LA" and "transparency" in err
 
 
+def test_a_zoomed_screenshot_is_enhanced_from_its_true_pixels(enhance):
+    PICTURE.resize((216, 216), Image.Resampling.NEAREST).save("zoomed.png")
+    _, (true, zoomed), err = enhance("a.png", "zoomed.png")
+    assert Path(zoomed["output"]).read_bytes() == Path(true["output"]).read_bytes()
+    expected = 3 * np.array(true["faces"][0]["landmarks"]) + 1
+    assert np.allclose(zoomed["faces"][0]["landmarks"], expected, atol=0.03)
+    assert true["notes"] == [] and "enlarged 3 times" in err
+    _, (same_size,), _ = enhance("zoomed.png", "--scale", "1", "--overwrite")
+    assert Image.open(same_size["output"]).size == (216, 216)
+
+
 def test_every_file_in_a_folder_gets_a_result_or_a_mention(enhance):
     enhance("a.png", "-o", "in")
     photos = {"a.jpg_large": "JPEG", "b.mpo": "MPO", "c.jp2": "JPEG2000", "d": "PNG"}
@@ -289,11 +302,36 @@ def test_folders_keep_their_shape_and_results_are_not_fed_back(enhance):
     assert [Path(record["output"]).name for record in records] == ["a.PNG.x4.png", "a.PNG-2.x4.png"]
 
 
-def test_a_large_photo_gets_crops_and_a_sheet_only(enhance, monkeypatch):
-    monkeypatch.setattr(jobs, "MAX_ENLARGED", 4000)
-    status, (record,), err = enhance("a.png")
-    assert (status, record["output"]) == (0, None) and "Over 4 megapixels" in err
-    assert Path(record["sheet"]).exists() and Path(record["faces"][0]["crop"]).exists()
+@pytest.mark.parametrize("scale", [1, 2])
+def test_the_scale_sets_the_name_the_size_and_the_dpi(enhance, scale):
+    PICTURE.save("a.png", dpi=(100, 100))
+    _, (report,), _ = enhance("a.png", "--scale", str(scale))
+    assert Path(report["output"]).name == f"a.png.x{scale}.png"
+    whole = fhlib.enhance(PICTURE, scale=scale)
+    assert np.array_equal(fhlib.read_photo(report["output"]), whole) and len(whole) == 72 * scale
+    for path in (report["output"], report["faces"][0]["crop"]):
+        assert Image.open(path).info["dpi"] == pytest.approx((100 * scale,) * 2, abs=0.1)
+
+
+def test_a_large_photo_comes_back_whole_at_the_largest_scale_that_fits(enhance, monkeypatch):
+    _, (small,), _ = enhance("a.png", "-o", "small")
+    monkeypatch.setattr(enhancement, "MAX_OUTPUT", 150 * 150)
+    assert enhance("a.png", "--scale", "4")[0] == 1 and not results()
+    _, (large,), err = enhance("a.png")
+    assert Image.open(large["output"]).size == (144, 144) and "scale is 2" in err
+    crops = [Path(report["faces"][0]["crop"]).read_bytes() for report in (small, large)]
+    assert crops[0] == crops[1]
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("eyes", [3, 10])
+def test_the_sheet_shows_the_photos_own_pixels_upright(turns, eyes, rng):
+    upright = rng.integers(0, 256, (64, 48, 3), np.uint8)
+    pixels, landmarks = np.rot90(upright, turns), eyes * np.array([[0, 0], [1, 0], [0.5, 1]])
+    face = fhlib.Face(landmarks @ np.linalg.matrix_power([[0, -1], [1, 0]], turns))
+    first, _, last = panels(pixels, 255 - pixels, face, 128)
+    assert np.array_equal(first, upright.repeat(2, 0).repeat(2, 1))
+    assert np.array_equal(last, first) == (face.status != "enhanced") == (eyes == 3)
 
 
 def test_a_students_function_may_print_and_is_never_already_done(enhance):

@@ -3,14 +3,14 @@
 import hashlib
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from .._cache import sources_of
 from .._storage import DATA
-from ..enhancing import MAX_ENLARGED, SCALE, Enhancement
+from ..enhancing import Enhancement, choose_scale, window_of
 from ..finding import find_faces
 from ..methods import Model
 from ..photos import photo_bytes
@@ -18,7 +18,8 @@ from ..photos.decoding import decode
 from ..photos.encoding import encode, has_transparency
 from ..photos.listing import Survey, survey
 from ..photos.metadata import Metadata
-from .pictures import contact_sheet, face_crop
+from ..photos.zooming import Zoom, true_pixels
+from .pictures import contact_sheet, crop_scale
 from .records import Record, Results, results_of
 
 
@@ -37,6 +38,8 @@ class Settings:
     model: Model
     own_method: bool = False
     """Whether the model depends on the user's files, which may change unnoticed."""
+    scale: int | None = None
+    """By default, the largest that fits each photo."""
     finder: str = "learned"
     boxes: Sequence[Sequence[float]] = ()
     suffix: str = ".png"
@@ -47,7 +50,7 @@ class Settings:
     @cached_property
     def digest(self) -> str:
         """A text that changes with the options, the code that can run, and the shipped weights."""
-        options = [self.model, self.own_method, self.finder, list(self.boxes), self.suffix]
+        options = [self.model, self.own_method, self.scale, self.finder, self.boxes, self.suffix]
         digest = hashlib.sha256(ascii(options).encode())
         for _, source in sorted(sources_of(__name__).items()):
             digest.update(source)
@@ -84,26 +87,38 @@ def plan(
 def _make(path: Path, settings: Settings) -> tuple[dict[str, bytes], dict[str, Any]]:
     """Return each result by the end of its name, and a report that names them in the same way."""
     pixels, metadata = decode(path)
-    photo = photo_bytes(pixels)
-    faces = find_faces(photo, method=settings.finder, boxes=settings.boxes)
-    enhancement = Enhancement.of(photo, faces, settings.model)
+    pixels = photo_bytes(pixels)
+    # A scale that the user gave is relative to the file's size, so the zoom must then stay.
+    photo, zoom = (pixels, Zoom()) if settings.scale else true_pixels(pixels)
+    metadata, boxes = metadata.enlarged(1 / zoom.factor), map(zoom.true_box, settings.boxes)
+    scale = choose_scale(photo.shape, settings.scale)
+    faces = find_faces(photo, method=settings.finder, boxes=map(tuple, boxes))
+    enhancement = Enhancement.of(photo, faces, settings.model, scale=scale)
     suffix, notes = settings.suffix, []
     if has_transparency(photo) and suffix != ".png":
         suffix, notes = ".png", ["JPEG cannot hold its transparency, so the results are PNG."]
+    if zoom.factor > 1:
+        size = f"{photo.shape[1]}×{photo.shape[0]}"
+        notes.append(
+            f"It was enlarged {zoom.factor:.2g} times, so its true {size} pixels were used."
+        )
+    if settings.scale is None and scale < 4:
+        notes.append(f"It is too large to enlarge 4 times, so the scale is {scale}.")
 
-    output = f"x4{suffix}" if photo.shape[0] * photo.shape[1] <= MAX_ENLARGED else None
-    sheet = f"sheet{suffix}" if faces else None
-    files, described = {}, []
-    if output:
-        files[output] = encode(enhancement.enlarge(), suffix, metadata.enlarged(SCALE))
-    if sheet:
-        page = contact_sheet(photo, faces, enhancement, settings.model.method)
-        files[sheet] = encode(page, suffix, Metadata(metadata.taken))
+    output, sheet = f"x{scale}{suffix}", f"sheet{suffix}" if faces else None
+    files = {output: encode(enhancement.enlarge(), suffix, metadata.enlarged(scale))}
+    crops, described = [], []
     for number, face in enumerate(faces, 1):
-        crop, (picture, factor) = f"face{number:02}{suffix}", face_crop(photo, face, enhancement)
-        files[crop] = encode(picture, suffix, metadata.enlarged(factor))
-        landmarks = face.landmarks.round(2).tolist()
-        described.append({"landmarks": landmarks, "status": face.status, "crop": crop})
+        name, window = f"face{number:02}{suffix}", window_of(face, photo.shape)
+        factor = crop_scale(window, settings.scale)
+        result = replace(enhancement, scale=factor).enlarge(window)
+        files[name] = encode(result, suffix, metadata.enlarged(factor))
+        crops.append((photo[window], result, face))
+        landmarks = zoom.to_file(face.landmarks).round(2).tolist()
+        described.append({"landmarks": landmarks, "status": face.status, "crop": name})
+    if sheet:
+        page = contact_sheet(crops, settings.model.method)
+        files[sheet] = encode(page, suffix, Metadata(metadata.taken))
     return files, {"output": output, "sheet": sheet, "faces": described, "notes": notes}
 
 
@@ -155,7 +170,7 @@ def run(job: Job, settings: Settings) -> dict[str, Any]:
         notes = [*notes, f"The name {job.stem.name} belongs to another photo's results."]
     return {
         "input": str(job.photo),
-        "output": str(results.path(report["output"])) if report["output"] else None,
+        "output": str(results.path(report["output"])),
         "sheet": str(results.path(report["sheet"])) if report["sheet"] else None,
         "faces": [face | {"crop": str(results.path(face["crop"]))} for face in report["faces"]],
         "notes": notes,

@@ -3,24 +3,54 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PIL import Image
 
 from .._sheets import sheet
-from ..enhancing import SCALE, Enhancement, window_of
+from ..enhancing import SCALES, Enhancement, Window, window_of
 from ..finding import Face
 from ..geometry import LOW_SHAPE, LOW_TEMPLATE, SHAPE, TEMPLATE, affine_between, rescale, warp
 from ..images import Array
 
-LARGEST_CROP = 250_000
-"""The most pixels of a face's crop that are enlarged, if enhancing has nothing to add to it."""
+LARGEST_CROP = 4_000_000
+"""The most pixels that a face's crop is enlarged to."""
+LARGEST_PANEL = 640
+"""The most rows of a panel on the sheet."""
 
 
-def face_crop(photo: Array, face: Face, enhancement: Enhancement) -> tuple[Array, int]:
-    """Return the part of the result around a face, and how many times it was enlarged."""
-    window = window_of(face, photo.shape)
-    rows, cols = photo[window].shape[:2]
-    if face.status != "enhanced" and rows * cols > LARGEST_CROP:
-        return photo[window], 1
-    return enhancement.enlarge(window), SCALE
+def crop_scale(window: Window, scale: int | None = None) -> int:
+    """Return how many times a face's crop is enlarged: ``scale``, or 4, or less if it is large."""
+    rows, cols = (span.stop - span.start for span in window)
+    fitting = [s for s in SCALES if s * s * rows * cols <= LARGEST_CROP and s <= (scale or s)]
+    return max(fitting, default=1)
+
+
+def panels(pixels: Array, result: Array, face: Face, height: int) -> list[Array]:
+    """Return a crop's own pixels, their bicubic enlargement and its result, at one size.
+
+    They are magnified by a whole number to near ``height``, and made upright by quarter turns,
+    so the first is neither coarser nor smoother than the file.
+    """
+    across, down = face.landmarks[1] - face.landmarks[0]
+    turns = round(np.degrees(np.arctan2(down, across)) / 90)
+    own, large = (Image.fromarray(np.rot90(picture, turns)) for picture in (pixels, result))
+    zoom = min(max(round(height / own.height), 1), LARGEST_PANEL / own.height)
+    size = (max(round(zoom * own.width), 1), round(zoom * own.height))
+    plain = own.resize(size, Image.Resampling.BICUBIC)
+    first = own.resize(size, Image.Resampling.NEAREST) if zoom >= 1 else plain
+    last = large.resize(size, Image.Resampling.BICUBIC) if face.status == "enhanced" else first
+    return [np.asarray(picture) for picture in (first, plain, last)]
+
+
+def contact_sheet(crops: Sequence[tuple[Array, Array, Face]], method: str) -> Array:
+    """Lay out the :func:`panels` of each (pixels, result, face), in about as many rows as columns."""
+    titled: list[tuple[str, Array]] = []
+    for number, (pixels, result, face) in enumerate(crops, 1):
+        titles = (f"face {number}", "bicubic", method if face.status == "enhanced" else face.status)
+        titled += zip(titles, panels(pixels, result, face, 256 if len(crops) < 5 else 128))
+    across = 3 * round(np.sqrt(len(crops) / 2) + 0.2)
+    rows = [titled[start : start + across] for start in range(0, len(titled), across)]
+    caption = "Hallucinated detail is a guess, not evidence."
+    return np.asarray(sheet(*rows, caption=caption, height=0))
 
 
 def aligned_views(photo: Array, face: Face, enhancement: Enhancement) -> tuple[Array, Array, Array]:
@@ -41,22 +71,9 @@ def aligned_views(photo: Array, face: Face, enhancement: Enhancement) -> tuple[A
         plain = warp(photo, affine_between(TEMPLATE, face.landmarks), SHAPE)
         return low, plain, plain
     rows, cols = window = window_of(face, photo.shape)
-    affine = affine_between(TEMPLATE, rescale(face.landmarks - [cols.start, rows.start], SCALE))
+    landmarks = rescale(face.landmarks - [cols.start, rows.start], enhancement.scale)
+    affine = affine_between(TEMPLATE, landmarks)
     plain, result = (
         warp(enhancement.enlarge(window, plain=flag), affine, SHAPE) for flag in (True, False)
     )
     return low, plain, result
-
-
-def contact_sheet(
-    photo: Array, faces: Sequence[Face], enhancement: Enhancement, method: str
-) -> Array:
-    """Lay out every face's :func:`aligned_views`, in about as many rows as columns."""
-    panels: list[tuple[str, Array]] = []
-    for number, face in enumerate(faces, 1):
-        titles = (f"face {number}", "bicubic", method if face.status == "enhanced" else face.status)
-        panels += zip(titles, aligned_views(photo, face, enhancement))
-    across = 3 * round(np.sqrt(len(faces) / 2) + 0.2)
-    rows = [panels[start : start + across] for start in range(0, len(panels), across)]
-    caption = "Hallucinated detail is a guess, not evidence."
-    return np.asarray(sheet(*rows, caption=caption, height=256 if len(faces) < 5 else 128))

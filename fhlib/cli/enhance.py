@@ -12,7 +12,7 @@ from typing import Any
 
 from ._terminal import say
 
-HELP = "enlarge photos four times and hallucinate their small faces"
+HELP = "enlarge photos and hallucinate their small or blurred faces"
 SUFFIXES = {"png": ".png", "jpeg": ".jpg"}
 NAMED = 5
 
@@ -30,10 +30,8 @@ def _describe(report: dict[str, Any]) -> str:
     found = ", ".join(f"{count} {status}" for status, count in counts.items())
     sentences = [f"faces: {found}." if found else "no face found; mark one with --box X,Y,W,H."]
     sentences += report["notes"]
-    if report["output"] is None:
-        sentences.append("Over 4 megapixels, so the whole photo is not enlarged.")
-    if written := " and ".join(filter(None, [report["output"], report["sheet"]])):
-        sentences.append(f"{'Already done:' if report['already_done'] else 'Wrote'} {written}")
+    written = " and ".join(filter(None, [report["output"], report["sheet"]]))
+    sentences.append(f"{'Already done:' if report['already_done'] else 'Wrote'} {written}")
     return f"{report['input']}: {' '.join(sentences)}"
 
 
@@ -67,6 +65,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         default="network",
         help="one that compare lists, or FILE.py:FUNCTION; default: network",
+    )
+    parser.add_argument(
+        "--scale",
+        type=int,
+        choices=(1, 2, 4),
+        help="default: 4, or for a photo over 4 megapixels the largest that fits",
     )
     parser.add_argument(
         "--finder",
@@ -108,6 +112,7 @@ def run(args: argparse.Namespace) -> int:
     settings = batch.Settings(
         model=model,
         own_method=":" in args.method or own_faces,
+        scale=args.scale,
         finder=args.finder,
         boxes=args.box,
         suffix=SUFFIXES[args.format],

@@ -1,4 +1,4 @@
-"""Photos that were enlarged before: they have more pixels than they have information."""
+"""Undoing a zoom that repeated each pixel, which is the one enlargement that can be undone exactly."""
 
 from dataclasses import dataclass
 
@@ -6,13 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry import rescale
-from ..images import GREY, Array
+from ..images import Array
 
 _FEWEST_RUNS = 16
-_SOFT = 0.85
-"""Mean squared curvature over mean squared slope: about 1.7 in a face, and 0.7 after a 2× zoom."""
-_BLOCKY = 0.1
-"""The small changes from row to row over the large: about 0.4 in a face, and near 0 in blocks."""
 
 
 @dataclass(frozen=True)
@@ -55,20 +51,3 @@ def true_pixels(pixels: Array) -> tuple[Array, Zoom]:
         if abs(row_factor / col_factor - 1) < 0.05:
             return pixels[rows][:, cols], Zoom((row_factor + col_factor) / 2, (left, top))
     return pixels, Zoom()
-
-
-def seems_enlarged(grey: Array) -> bool:
-    """Tell whether a grey face is too smooth or too blocky to be at its true size.
-
-    This catches what :func:`true_pixels` cannot undo: a smooth zoom, or one inside a window's frame.
-    """
-    if min(grey.shape) < _FEWEST_RUNS or grey.std() < 2 * GREY:
-        return False
-    verdicts = []
-    for picture in (grey, grey.T):
-        slopes = np.diff(picture, axis=0)
-        change = np.mean(slopes**2, axis=1)  # From each row to the next.
-        blocky = np.quantile(change, 0.25) < _BLOCKY * np.quantile(change, 0.8)
-        smooth = np.mean(np.diff(slopes, axis=0) ** 2) < _SOFT * change.mean()
-        verdicts.append(blocky or smooth)
-    return all(verdicts)

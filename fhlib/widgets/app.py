@@ -1,244 +1,201 @@
-"""Chapter 09's app: choose a photo, correct its faces, compare methods, and save."""
+"""Chapter 09's app: choose a photo, correct its faces, compare methods, and save.
 
-import html
+Students hand the chapter in, and a front end may save a widget's state inside it. So this widget
+has no state: app.js sends requests, and all that it shows comes back in messages.
+"""
+
 import io
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import ipywidgets
+import anywidget
 import numpy as np
+from PIL import Image
 
 from .. import samples
+from ..finding import Face
+from ..images import Array
 from ..methods import METHODS, fit
+from ..photos.encoding import encode
 from ..photos.metadata import Metadata
-from .chooser import Chooser
-from .controls import choice
-from .overview import Overview, numbered
-from .preview import ALT, Preview
+from ..plots import BLUE, outline, square, thumbnail
 from .stills import Still
-from .workbench import Workbench, counted
+from .workbench import FACE_ONLY, Workbench, counted
 
-NUDGES = [f"{point} {axis}" for point in ("left eye", "right eye", "mouth") for axis in "xy"]
-_STATUS = {"too-small": "too small to enhance", "already-large": "already large"}
-
-
-def _row(*children: ipywidgets.Widget) -> ipywidgets.Box:
-    return ipywidgets.Box(children, layout={"flex_flow": "row wrap", "align_items": "center"})
+LONGEST_SIDE = 3000
+"""The most pixels that are sent of the whole photo, which is enough to zoom into."""
+LONGEST_PANEL = 600
+_STATUS = {"too-small": "too small to enhance", "already-large": "already sharp, so left as it is"}
 
 
-def _field(label: str, hint: str = "", **options: Any) -> ipywidgets.Text:
-    looks = {"style": {"description_width": "initial"}, "layout": {"width": "420px"}}
-    return ipywidgets.Text(description=label, placeholder=hint, **looks, **options)
+def _frame(face: Face) -> list[float]:
+    """Return (x, y, width, height) of a square round a head, from the photo's top left corner."""
+    landmarks = face.landmarks
+    side = 2.2 * np.linalg.norm(landmarks - np.roll(landmarks, 1, axis=0), axis=1).mean()
+    return [*(landmarks.mean(axis=0) + 0.5 - side / 2).tolist(), float(side), float(side)]
 
 
-def _nudge_slider(label: str) -> ipywidgets.FloatSlider:
-    looks = {"style": {"description_width": "72px"}, "layout": {"width": "268px"}}
-    return ipywidgets.FloatSlider(min=-4, max=4, step=0.25, description=label, **looks)
+def _for_browser(pixels: Array, longest: int, suffix: str) -> bytes:
+    """Encode a picture on white, shrunk by a whole factor if it is over ``longest`` pixels."""
+    image = Image.fromarray(pixels)
+    image = image.reduce(-(-max(image.size) // longest)).convert("RGBA")
+    page = Image.new("RGB", image.size, "white")
+    page.paste(image, mask=image)
+    return encode(np.asarray(page), suffix, Metadata())
 
 
-def _write(line: ipywidgets.HTML, text: str, role: str = "status") -> None:
-    """Show text, which may hold a file's name, as text."""
-    colour = "var(--jp-error-color1, #b00)" if role == "alert" else "inherit"
-    style = f"color: {colour}; line-height: 1.5; overflow-wrap: anywhere"
-    line.value = text and f'<div role="{role}" style="{style}">{html.escape(text)}</div>'
+def _path(text: str) -> Path:
+    text = text.strip().strip("\"'")  # Windows copies a path with quotes.
+    if not text:
+        raise ValueError("Type a photo's path first.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111  pathlib's raises for an unknown user.
 
 
-class PhotoApp(ipywidgets.VBox):
-    """Controls round one :class:`Workbench`. They hold no state: each change redraws them from it."""
+def _box(text: str) -> tuple[float, ...]:
+    try:
+        x, y, width, height = map(float, text.strip("() ").replace(",", " ").split())
+    except ValueError:
+        raise ValueError("Type the head's box as four numbers: x, y, width, height.") from None
+    return round(x, 1), round(y, 1), round(width, 1), round(height, 1)
 
-    def __init__(self, bench: Workbench) -> None:
-        self.bench: Workbench | None = None
-        self._model, self._busy = cache(fit), False
-        self.heading, self.about_face, self.outcome = (ipywidgets.HTML() for _ in range(3))
 
-        self.chooser = Chooser(self._upload_started, self._open)
-        self.path = _field("or type its path", "~/Pictures/class.jpg")
-        self.open_button = ipywidgets.Button(description="Open", layout={"width": "70px"})
-        self.overview = Overview()
-        self.box = _field("Drag a box round a missed head, or type", "x, y, width, height")
-        self.add_button = ipywidgets.Button(description="Add face", layout={"width": "100px"})
+def _explain(error: Exception) -> str:
+    return str(error) if isinstance(error, OSError | ValueError) else repr(error)
 
-        self.face = ipywidgets.Dropdown(layout={"width": "110px"})
-        self.drop_button = ipywidgets.Button(description="Drop face", layout={"width": "100px"})
-        self.nudges = [_nudge_slider(name) for name in NUDGES]
-        self.other = choice("compare", METHODS, "bicubic")
-        self.method = choice("with, and save", METHODS, "network")
-        self.picture = Preview(self._explain)
-        self.save_as = _field("file name")
-        self.save_button = ipywidgets.Button(description="Save", button_style="primary")
 
-        pairs = (ipywidgets.VBox(self.nudges[n : n + 2]) for n in (0, 2, 4))
-        self.face_part = ipywidgets.VBox(
-            [
-                _row(self.face, self.drop_button, self.about_face),
-                _row(*pairs),
-                _row(self.other, self.method),
-                self.picture,
-            ]
-        )
-        self.photo_part = ipywidgets.VBox(
-            [
-                self.overview,
-                _row(self.box, self.add_button),
-                self.face_part,
-                _row(self.save_as, self.save_button),
-            ]
-        )
-        top = _row(self.chooser, self.path, self.open_button)
-        super().__init__([top, self.heading, self.photo_part, self.outcome])
-        self.add_class("fhlib-app")
-        self._connect()
-        with self._step():
-            self._start(bench)
+class PhotoApp(anywidget.AnyWidget):
+    """Applies each request to a :class:`Workbench`, and answers with all that there is to draw."""
 
-    def _connect(self) -> None:
-        def handler(
-            action: Callable[[Workbench], object], *, dragged: bool = False
-        ) -> Callable[..., None]:
-            def handle(*_: object) -> None:
-                if self.bench and not self._busy:
-                    with self._step(dragged=dragged):
-                        action(self.bench)
+    _esm = Path(__file__).with_name("app.js").read_text(encoding="utf-8")
+    _css = Path(__file__).with_name("app.css").read_text(encoding="utf-8")
 
-            return handle
+    def __init__(self) -> None:
+        super().__init__()
+        sample = np.hstack([samples.astronaut()[:64], samples.grace_hopper()])
+        self.bench = Workbench.of("sample.png", sample, Metadata())
+        self.methods = ["bicubic", "network"]
+        self._model, self._upload = cache(fit), io.BytesIO()
+        self._still = self._draw_still()  # Now, so that it can only ever show the sample.
+        self.on_msg(lambda _, request, buffers: self.answer(request, b"".join(buffers or [])))
 
-        self.open_button.on_click(lambda _: self._open_path())
-        self.overview.on_msg(lambda _, sent, __: handler(lambda b: self._pointed(b, sent))())
-        self.add_button.on_click(handler(self._add_typed))
-        self.drop_button.on_click(handler(Workbench.drop))
-        self.save_button.on_click(handler(self._save))
-        self.face.observe(handler(lambda b: setattr(b, "selected", self.face.value)), "value")
-        for control in self.nudges:
-            control.observe(handler(self._nudge, dragged=True), "value")
-        for menu in (self.other, self.method):
-            menu.observe(handler(self._fit), "value")
-
-    @contextmanager
-    def _step(self, *, dragged: bool = False) -> Iterator[None]:
-        """Make one change, then redraw. Errors are shown, since Jupyter would hide them in a log."""
-        if not dragged:
-            self.picture.wait()
-        self._busy = True  # Redrawing moves the controls, and that is not the user's doing.
-        self.outcome.value = ""
-        try:
-            try:
-                yield
-            finally:
-                self._redraw(dragged)
-        except Exception as error:
-            self._explain(error)
-        finally:
-            self._busy = False
-
-    def _explain(self, error: Exception) -> None:
-        plain = isinstance(error, OSError | ValueError)
-        _write(self.outcome, str(error) if plain else repr(error), "alert")
-
-    def _forget(self, name: str) -> None:
-        """Put the last photo away first, so that nothing of it can be saved under the next one."""
-        self.bench = None
-        self.box.value = self.save_as.value = self._suggested = self.outcome.value = ""
-        self.photo_part.layout.display = "none"
-        _write(self.heading, f"Reading {name}…")
-
-    def _start(self, bench: Workbench) -> None:
-        self._forget(bench.name)
-        self.overview.display_photo(bench.photo, bench.name)
-        self.bench = bench
-
-    def _upload_started(self, name: str) -> None:
-        self.path.value = ""
-        self._forget(name)
-
-    def _open(self, file: Path | io.BytesIO) -> None:
-        with self._step():
-            self._forget(file.name)
-            self._start(Workbench.open(file))
-
-    def _open_path(self) -> None:
-        if text := self.path.value.strip().strip("\"'"):  # Windows copies a path with quotes.
-            self._open(Path(os.path.expanduser(text)))  # noqa: PTH111  pathlib's may raise.
-
-    def _pointed(self, bench: Workbench, sent: dict[str, Any]) -> None:
-        if "box" in sent:
-            bench.add(np.round(sent["box"], 1).tolist())
-        elif sent["select"] < len(bench.marks):
-            bench.selected = sent["select"]
-
-    def _add_typed(self, bench: Workbench) -> None:
-        try:
-            x, y, width, height = map(float, self.box.value.strip("() ").replace(",", " ").split())
-        except ValueError:
-            raise ValueError("Type the head's box as four numbers: x, y, width, height.") from None
-        bench.add((x, y, width, height))
-        self.box.value = ""
-
-    def _nudge(self, bench: Workbench) -> None:
-        bench.nudge(np.reshape([control.value for control in self.nudges], (3, 2)))
-
-    def _fit(self, _: Workbench) -> None:
-        for menu in (self.other, self.method):
-            _write(
-                self.about_face, f"Fitting {menu.value}. The first time, this may take a minute…"
-            )
-            self._model(menu.value)
-
-    def _save(self, bench: Workbench) -> None:
-        _write(self.outcome, "Saving…")
-        path = Path(self.save_as.value.strip().strip("\"'") or self._suggested).expanduser()
-        _write(self.outcome, bench.save(path, self._model(self.method.value)))
-
-    def _redraw(self, dragged: bool) -> None:
-        self.photo_part.layout.display = None if self.bench else "none"
-        if not (bench := self.bench):
-            _write(self.heading, "No photo is open.")
+    def answer(self, request: dict[str, Any], data: bytes = b"") -> None:
+        """Carry out a request, and send the view. It shows any error, which Jupyter would hide."""
+        if request["do"] == "upload" and not self._receive(request, data):
             return
-        rows, cols = bench.photo.shape[:2]
-        self._title = f"{bench.name}: {cols}×{rows} pixels, {counted(len(bench.marks))}."
-        huge = ["It is over 4 megapixels, so Save writes the selected face."] * bench.is_huge
-        _write(self.heading, " ".join([self._title, *bench.notes, *huge]))
-        with self.overview.hold_sync():
-            self.overview.frames = [mark.frame for mark in bench.marks]
-            self.overview.selected = bench.selected
-        if self.save_as.value == self._suggested:  # A name that the user typed stays.
-            self.save_as.value = self._suggested = bench.suggested_name()
-        self.face_part.layout.display = None if bench.marks else "none"
-        if bench.marks:
-            self._redraw_face(bench, dragged)
-
-    def _redraw_face(self, bench: Workbench, dragged: bool) -> None:
-        self.face.options = [(f"face {n + 1}", n) for n in range(len(bench.marks))]
-        self.face.value = bench.selected
-        for control, nudge in zip(self.nudges, bench.mark.nudges.ravel()):
-            control.value = nudge
-        face = bench.mark.face
-        status = _STATUS.get(face.status, face.status)
-        _write(self.about_face, f"Its eyes are {face.eye_distance:.1f} pixels apart: {status}.")
-        models = []
+        view: dict[str, Any] = {"id": request.get("id"), "outcome": "", "problem": ""}
         try:
-            models = [self._model(menu.value) for menu in (self.other, self.method)]
-        finally:  # If a fit fails, the last face's results must not stay on show.
-            (self.picture.follow if dragged else self.picture.draw)(bench, models)
+            view["outcome"] = self._apply(request) or ""
+        except Exception as error:
+            view["problem"] = _explain(error)
+        try:
+            panels = self._panels()
+        except Exception as error:  # Of a method. The photo's own pixels can still be shown.
+            panels, view["problem"] = self._panels(results=False), _explain(error)
+        self.send(view | self._view(), [_for_browser(p, LONGEST_PANEL, ".png") for p in panels])
+
+    def _receive(self, piece: dict[str, Any], data: bytes) -> bool:
+        """Take one piece of an upload, and tell whether the file is now whole."""
+        if piece["start"] == 0:
+            self._upload = io.BytesIO()
+            self._upload.name = piece["name"]
+        if (
+            piece["start"] == self._upload.tell()
+        ):  # Otherwise a piece was lost, and the file is too.
+            self._upload.write(data)
+        return self._upload.tell() == piece["size"]
+
+    def _apply(self, request: dict[str, Any]) -> str | None:
+        bench = self.bench
+        match request["do"]:
+            case "open":
+                self.bench = Workbench.open(_path(request["path"]))
+            case "upload":
+                file, self._upload = self._upload, io.BytesIO()
+                self.bench = Workbench.open(file)
+            case "select":
+                bench.select(request["face"])
+            case "add":
+                bench.add(_box(request["box"]))
+            case "drop":
+                bench.drop(request["face"])
+            case "undo":
+                bench.undo_drop()
+            case "nudge":
+                bench.nudge(request["face"], np.reshape(request["nudges"], (3, 2)))
+            case "methods":
+                self.methods = request["names"]
+            case "scale":
+                bench.scale = request["scale"]
+            case "save":
+                path = _path(request["name"].strip() or bench.suggested_name())
+                return bench.save(path, self._model(self.methods[1]))
+        if request["do"] in ("start", "open", "upload"):
+            photo = {"name": self.bench.name, "size": self.bench.photo.shape[1::-1]}
+            self.send({"photo": photo}, [_for_browser(self.bench.photo, LONGEST_SIDE, ".jpg")])
+        return None
+
+    def _panels(self, *, results: bool = True) -> list[Array]:
+        """Return the selected face's own pixels, and each method's result if it is enhanced."""
+        bench, number = self.bench, self.bench.selected
+        if number is None:
+            return []
+        names = self.methods if results and bench.faces[number].status == "enhanced" else []
+        previews = [bench.preview(number, self._model(name)) for name in names]
+        return [bench.photo[bench.window(number)], *previews]
+
+    def _view(self) -> dict[str, Any]:
+        bench = self.bench
+        rows, cols = bench.photo.shape[:2]
+        scales = [(f"the photo at {s}× ({s * cols}×{s * rows})", s) for s in bench.scales()]
+        return {
+            "heading": f"{bench.name}: {cols}×{rows} pixels, {counted(len(bench.kept()))}.",
+            "frames": [(number, _frame(face)) for number, face in bench.kept().items()],
+            "face": self._face_view(bench.selected) if bench.selected else None,
+            "can_undo": bool(bench.dropped),
+            "all_methods": list(METHODS),
+            "methods": self.methods,
+            "scales": [*scales, ("the selected face", FACE_ONLY)],
+            "scale": bench.scale,
+            "suggested_name": bench.suggested_name(),
+        }
+
+    def _face_view(self, number: int) -> dict[str, Any]:
+        found, face = self.bench.found[number], self.bench.faces[number]
+        rows, cols = self.bench.window(number)
+        status = _STATUS.get(face.status, face.status)
+        if face.is_soft and face.status == "enhanced":
+            status = f"soft, so enhanced as if they were {face.working_eyes:.0f} apart"
+        left, top = int(cols.start) - 0.5, int(rows.start) - 0.5
+        return {
+            "number": number,
+            "about": f"Face {number}. Its eyes are {face.eye_distance:.1f} pixels apart: {status}.",
+            "window": [left, top, int(cols.stop - cols.start), int(rows.stop - rows.start)],
+            "found": found.landmarks.ravel().tolist(),
+            "nudges": (face.landmarks - found.landmarks).ravel().round(2).tolist(),
+        }
+
+    def _draw_still(self) -> Still:
+        small, zoom = thumbnail(self.bench.photo, (300, 160))
+        frames = [zoom * np.array(_frame(face)) for face in self.bench.kept().values()]
+        whole = outline(small, *((square(*frame[:3]), BLUE) for frame in frames))
+        pixels, *results = self._panels()
+        panels = [("your pixels", pixels.repeat(4, 0).repeat(4, 1)), *zip(self.methods, results)]
+        alt = "The photo app: a photo with its faces framed, and one face beside two results."
+        caption = "Run this cell to choose a photo, correct its faces, and save."
+        return Still(([(self.bench.name, whole), *panels],), alt, caption, 0)
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        live = super()._repr_mimebundle_(**options)
-        if not self.bench:
-            return live, {}
-        whole = numbered(self.bench.photo, self.overview.frames, self.bench.selected)
-        rows = [{self._title: whole}]
-        if self.bench.marks:
-            rows.append({f"face {self.bench.selected + 1}": self.picture.page})
-        alt = f"The photo app. A photo with numbered faces. {ALT}"
-        caption = "Run this cell in JupyterLab to choose a photo, correct its faces, and save."
-        data, metadata = Still(tuple(rows), alt, caption, 0)._repr_mimebundle_()
+        live, _ = super()._repr_mimebundle_(**options) or ({}, {})
+        data, metadata = self._still._repr_mimebundle_()
         return live | data, metadata
 
 
+@cache
 def photo_app() -> PhotoApp:
-    """Open chapter 09's app on two sample portraits. It writes nothing until Save is pressed."""
-    sample = np.hstack([samples.astronaut()[:64], samples.grace_hopper()])
-    return PhotoApp(Workbench.of("sample.png", sample, Metadata()))
+    """Open chapter 09's app on two sample portraits. It writes nothing until Save is pressed.
+
+    A kernel has one app, so running the cell again brings back the photo and its corrections.
+    """
+    return PhotoApp()
