@@ -18,7 +18,7 @@ from .running import Run, run_all
 from .submissions import Submission
 
 LONGEST_MESSAGE, MOST_NAMED = 600, 20
-MISSING_NAME = re.compile(r"raised (Name|Import|Attribute|Key)Error")
+MISSING_NAME = re.compile(r"raised (Name|Import|ModuleNotFound|FileNotFound|Attribute|Key)Error")
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def examine(
     left_out = only_shown(sources, theirs)
     run = run_cells(skip=lambda index, run: index in left_out or finished(index, run))
     messages = [*run.errors.values(), *(message for _, message in run.verdicts.values())]
-    # Code in another file may use a name that only a cell which was left out sets.
+    # A cell that was left out may set a name that another file uses, or may write a file.
     if not all(map(run.ticked, names)) and any(map(MISSING_NAME.search, messages)):
         run.verdicts = {name: verdict for name, verdict in run.verdicts.items() if verdict[0]}
         run = run_cells(skip=finished, earlier=run)
