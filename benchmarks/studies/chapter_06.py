@@ -1,4 +1,4 @@
-"""PSNR of the two steps at scales 2 and 8, and of the global face as training people are added."""
+"""PSNR at scales 2 and 8 and as training people are added, and the mixture's held-out density."""
 
 from collections.abc import Iterator
 
@@ -9,8 +9,16 @@ from fhlib.constraints import GlobalSolver
 from fhlib.eigenfaces import Eigenfaces
 from fhlib.geometry import augment
 from fhlib.images import GREY, Array
+from fhlib.synthesis import FaceMixture
 
 SAMPLES = 2400
+
+
+def densities(faces: fhlib.FaceSet) -> Iterator[tuple[str, Array]]:
+    known = fhlib.downsample(np.concatenate([faces.train, faces.train[..., ::-1]]))
+    for label, kernels in {"1 component": 1, "6 components": 6}.items():
+        mixture = FaceMixture.fit(known, kernels=kernels)
+        yield f"log density, {label}", mixture.log_density(fhlib.downsample(faces.test))
 
 
 def measure(faces: fhlib.FaceSet) -> Iterator[tuple[str, Array]]:
@@ -29,3 +37,4 @@ def measure(faces: fhlib.FaceSet) -> Iterator[tuple[str, Array]]:
         space = Eigenfaces.fit(augment(photos, SAMPLES, jitter=7))
         result = GlobalSolver.of(space)(low, variance=4 * GREY**2)
         yield f"{size} people", fhlib.psnr(truth, result.clip(0, 1))
+    yield from densities(faces)

@@ -119,6 +119,8 @@ def _raised(error: BaseException, answer: Callable[..., Any]) -> str:
     message += f", at `{lines[-1]}`." if lines and lines[-1] else "."
     if "NoneType" in str(error):
         message += " Does it call an earlier part that is not solved yet?"
+    if "read-only" in str(error):
+        message += " It must leave its input unchanged, so work on a copy."
     return message
 
 

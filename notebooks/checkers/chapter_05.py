@@ -1,9 +1,11 @@
-"""The exercises of chapter 05: the block DCT, the lapped prefilter, and embedding inference."""
+"""The exercises of chapter 05: the block DCT, the lapped filter, inference and the dictionary."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from scipy import linalg
+from scipy.spatial.distance import cdist
 
 from fhlib.dct_inference import AC
 from fhlib.exercises.judging import Exercise
@@ -20,7 +22,7 @@ from fhlib.lapped import (
     prefilter_matrix,
     to_blocks,
 )
-from fhlib.resample import blur, spline
+from fhlib.resample import blur, downsample, spline
 
 Generator = np.random.Generator
 
@@ -128,7 +130,9 @@ def _lapped_unreversed(core: Array) -> Array:
 
 
 def _image_and_matrix(rng: Generator) -> tuple[Array, Array]:
-    return rng.random((128, 96)), rng.normal(size=(8, 8))
+    image = rng.random((128, 96))
+    image.flags.writeable = False  # An answer must return a new array.
+    return image, rng.normal(size=(8, 8))
 
 
 def _along(length: int, matrix: Array, margin: int = BLOCK // 2) -> Array:
@@ -159,6 +163,28 @@ def _filter_transposed(image: Array, matrix: Array) -> Array:
 
 def _filter_rows_transposed(image: Array, matrix: Array) -> Array:
     return _along(len(image), matrix) @ _filter_rows_only(image, matrix.T)
+
+
+def _image_and_count(rng: Generator) -> tuple[Array, int]:
+    return rng.random((128, 96)), int(rng.choice([3, 16, 64]))
+
+
+def _round_trip(
+    image: Array,
+    kept: int,
+    *,
+    before: Callable[[Array], Array] = prefilter,
+    after: Callable[[Array], Array] = postfilter,
+) -> Array:
+    return after(inverse_block_dct(block_dct(before(image))[..., :kept]))
+
+
+def _round_trip_of_all(image: Array, kept: int) -> Array:
+    return _round_trip(image, 64)
+
+
+def _transposed_prefilter(image: Array) -> Array:
+    return _filter_borders(image, prefilter_matrix().T)
 
 
 def _query_and_neighbours(rng: Generator) -> tuple[Array, Array, float]:
@@ -234,12 +260,106 @@ def _infer_face(
     if slip == "prefilter twice":
         return prefilter(image)
     if slip == "transposed prefilter":
-        return _filter_borders(image, prefilter_matrix().T)
+        return _transposed_prefilter(image)
     return image if slip == "no postfilter" else postfilter(image)
 
 
 def _clipped(result: Array, *inputs: object) -> Array:
     return result.clip(0, 1)
+
+
+class Parts:
+    """The right answers, as the exercises that join earlier ones are given them."""
+
+    def lapped_matrix(self, core: Array) -> Array:
+        return _lapped_matrix(core)
+
+    def filter_borders(self, image: Array, matrix: Array) -> Array:
+        return _filter_borders(image, matrix)
+
+    def dct_of_blocks(self, image: Array) -> Array:
+        return _dct_of_blocks(image)
+
+    def image_of_blocks(self, coefficients: Array) -> Array:
+        return _image_of_blocks(coefficients)
+
+    def mixing_weights(self, query: Array, neighbours: Array, ridge: float) -> Array:
+        return _mixing_weights(query, neighbours, ridge)
+
+    def infer_block(self, query: Array, blurry: Array, sharp: Array, k: int, share: float) -> Array:
+        return _infer_block(query, blurry, sharp, k, share)
+
+    def infer_face(self, low: Array, blurry: Array, sharp: Array, k: int, share: float) -> Array:
+        return _infer_face(low, blurry, sharp, k, share)
+
+    def block_pairs(self, parts: "Parts", photos: Array) -> tuple[Array, Array]:
+        return _block_pairs(parts, photos)
+
+    def cluster_means(self, blurry: Array, sharp: Array, exemplars: Array) -> tuple[Array, Array]:
+        return _cluster_means(blurry, sharp, exemplars)
+
+
+def _photos(rng: Generator, count: int) -> Array:
+    return 0.5 + blur(rng.normal(0, 0.5, (count, 128, 96)), 2)
+
+
+def _parts_and_photos(rng: Generator) -> tuple[Parts, Array]:
+    return Parts(), _photos(rng, 3)
+
+
+def _block_pairs(parts: Parts, photos: Array, *, slip: str = "") -> tuple[Array, Array]:
+    # The lower half of P is ((J − VJ) / 2, (Id + V) / 2), from which V can be read.
+    matrix = parts.lapped_matrix(2 * prefilter_matrix()[4:, 4:] - np.eye(4))
+    columns = {"with DC": slice(16), "first 15": slice(15)}.get(slip, AC)
+
+    def ac_rows(images: Array, filtered: bool) -> Array:
+        seen = [parts.filter_borders(image, matrix) if filtered else image for image in images]
+        blocks = np.array([parts.dct_of_blocks(image) for image in seen])
+        return blocks.reshape(-1, 64)[:, columns]
+
+    interpolated = photos if slip == "not shrunk" else spline(downsample(photos))
+    return (
+        ac_rows(interpolated, slip not in ("no prefilter", "plain blurry")),
+        ac_rows(photos, slip not in ("no prefilter", "plain sharp")),
+    )
+
+
+def _pairs_and_exemplars(rng: Generator) -> tuple[Array, Array, Array]:
+    blurry = rng.normal(0, 0.2, (576, 15))
+    sharp = blurry + rng.normal(0, 0.1, blurry.shape)
+    return blurry, sharp, rng.choice(blurry, 40, replace=False)
+
+
+def _cluster_means(
+    blurry: Array, sharp: Array, exemplars: Array, *, slip: str = ""
+) -> tuple[Array, Array]:
+    cluster = cdist(sharp if slip == "by sharp" else blurry, exemplars).argmin(axis=1)
+    members = (cluster == np.arange(len(exemplars))[:, None]).astype(float)
+    if slip == "no averaging":
+        return exemplars, sharp[cdist(exemplars, blurry).argmin(axis=1)]
+    if slip != "sums":
+        members /= members.sum(axis=1, keepdims=True)
+    return exemplars if slip == "exemplars kept" else members @ blurry, members @ sharp
+
+
+def _every_tenth(blocks: Array) -> Array:
+    return blocks[::10]
+
+
+def _parts_and_faces(rng: Generator) -> tuple[Parts, Callable[[Array], Array], Array, Array]:
+    return Parts(), _every_tenth, _photos(rng, 3), downsample(_photos(rng, 2))
+
+
+def _zhang_cham(
+    parts: Parts, choose: Callable[[Array], Array], photos: Array, lows: Array, *, slip: str = ""
+) -> Array:
+    blurry, sharp = parts.block_pairs(parts, photos)
+    if slip != "not condensed":
+        exemplars = choose(sharp if slip == "sharp exemplars" else blurry)
+        blurry, sharp = parts.cluster_means(blurry, sharp, exemplars)
+    if slip == "swapped":
+        blurry, sharp = sharp, blurry
+    return np.array([parts.infer_face(low, blurry, sharp, 16, 0.01) for low in lows])
 
 
 def _correlated_blocks(rng: Generator) -> tuple[Array, int]:
@@ -338,13 +458,32 @@ EXERCISES: dict[str, Exercise] = {
         points=2,
         library=("_across_boundaries",),
     ),
+    "lapped_round_trip": Exercise(
+        _image_and_count,
+        _round_trip,
+        {
+            "That is the plain DCT. Keep both filters.": partial(
+                _round_trip, before=np.copy, after=np.copy
+            ),
+            "The result is still prefiltered.": partial(_round_trip, after=np.copy),
+            "That applies the prefilter twice.": partial(_round_trip, after=prefilter),
+            "The filters are swapped: P comes before the DCT.": partial(
+                _round_trip, before=postfilter, after=prefilter
+            ),
+            "That returns the image itself, whatever kept is.": _round_trip_of_all,
+        },
+        "With kept = 64, it should return the image unchanged.",
+        trials=6,
+        library=("postfilter",),
+        bug=partial(_round_trip, after=_transposed_prefilter),
+    ),
     "mixing_weights": Exercise(
         _query_and_neighbours,
         _mixing_weights,
         {
             "Divide by their sum, so that they add up to one.": _unscaled_weights,
-            "Add the ridge to Γ's diagonal.": _weights_without_ridge,
-            "Subtract the query from each neighbour before forming Γ.": _weights_without_query,
+            "Add the ridge to G's diagonal.": _weights_without_ridge,
+            "Subtract the query from each neighbour before forming G.": _weights_without_query,
         },
         "Try the worked example: query (0, 0), neighbours (1, 0) and (0, 2), and no ridge.",
         points=2,
@@ -390,6 +529,59 @@ EXERCISES: dict[str, Exercise] = {
         canonical=_clipped,
         trials=2,
         library=("BlockLearner",),
+    ),
+    "block_pairs": Exercise(
+        _parts_and_photos,
+        _block_pairs,
+        {
+            hint: partial(_block_pairs, slip=slip)
+            for slip, hint in {
+                "no prefilter": "Prefilter both images before their DCT.",
+                "plain blurry": "The spline needs the prefilter too, as a query has it.",
+                "plain sharp": "The photo needs the prefilter too.",
+                "with DC": "Leave out DC: the AC coefficients are the slice 1:16.",
+                "first 15": "Coefficient 0 is DC. The 15 AC coefficients are the slice 1:16.",
+                "not shrunk": "The blurry rows come from the spline of the downsampled photo.",
+            }.items()
+        },
+        "Row i of both arrays must be the same block. Downsample first, and prefilter last.",
+        points=2,
+        trials=1,
+        library=("describe", "BlockLearner"),
+    ),
+    "cluster_means": Exercise(
+        _pairs_and_exemplars,
+        _cluster_means,
+        {
+            hint: partial(_cluster_means, slip=slip)
+            for slip, hint in {
+                "by sharp": "The blurry half decides a pair's cluster, not the sharp one.",
+                "no averaging": "Those are the exemplars' own pairs. Average each cluster.",
+                "exemplars kept": "The sharp halves are right. Average the blurry ones too.",
+                "sums": "Those are sums. Divide each by the size of its cluster.",
+            }.items()
+        },
+        "Each pair joins the exemplar that is nearest to its blurry half, in Euclidean distance.",
+        points=2,
+        trials=2,
+        library=("condense",),
+    ),
+    "zhang_cham": Exercise(
+        _parts_and_faces,
+        _zhang_cham,
+        {
+            hint: partial(_zhang_cham, slip=slip)
+            for slip, hint in {
+                "not condensed": "That searches every training block. Use the cluster means.",
+                "sharp exemplars": "Choose the exemplars among the blurry rows.",
+                "swapped": "The dictionary's halves are swapped: the blurry one comes first.",
+            }.items()
+        },
+        "Call choose once, on all the blurry rows. Infer with k = 16 and share = 0.01.",
+        points=2,
+        canonical=_clipped,
+        trials=1,
+        library=("BlockLearner", "condense"),
     ),
     "neighbour_correlation": Exercise(
         _correlated_blocks,

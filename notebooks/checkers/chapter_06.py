@@ -16,7 +16,7 @@ RANK, KERNELS = 40, 6
 
 
 def _kernels(rng: Generator, kernels: int = KERNELS, rank: int = RANK) -> Mixture:
-    """Make kernels that overlap, so that their weights and their volumes matter."""
+    """Make components that overlap, so that their weights and their volumes matter."""
     factors = np.eye(rank) + rng.normal(0, 0.03, (kernels, rank, rank))
     factors *= rng.uniform(0.95, 1.05, (kernels, 1, 1))
     weights = rng.dirichlet(np.full(kernels, 5))
@@ -129,7 +129,7 @@ def _sample_without_mean(mean: Array, covariance: Array, noise: Array) -> Array:
 
 
 def _separate_kernels(rng: Generator) -> tuple[Array, Array, Array, int, Generator]:
-    """Make three kernels in the plane, so far apart that each draw shows which it came from."""
+    """Make three components in the plane, so far apart that each draw shows which it came from."""
     factors = np.array([[[2, 0], [3, 1]], [[0.5, 0], [-1, 0.5]], [[1, 0], [2, 3]]])
     means = np.array([[100.0, 0], [0, 100], [-100, -100]])
     return np.array([0.6, 0.25, 0.15]), means, factors @ factors.mT, 3000, rng
@@ -147,13 +147,13 @@ def _fault_in_draws(
     """Test the draws' statistics, with limits of five standard errors or more."""
     distances = norm(draws[:, None] - means, axis=-1)
     if not np.median(distances.min(axis=1)) < 30:
-        return "The draws lie between the kernels. Each should come from one kernel, not a blend."
+        return "The draws lie between the components. Each should come from one, not a blend."
     kernel = distances.argmin(axis=1)
     counts = np.bincount(kernel, minlength=len(weights))
     if counts.max() == len(draws):
-        return "They all come from one kernel. Pick a kernel anew for each draw."
+        return "They all come from one component. Pick a component anew for each draw."
     if abs(counts / len(draws) - weights).max() > 0.05:
-        return "Pick the kernels with probabilities equal to their weights."
+        return "Pick the components with probabilities equal to their weights."
     if len(np.unique(draws, axis=0)) < len(draws) / 2:
         return "The draws repeat. Each needs fresh noise."
     for number, (mean, covariance) in enumerate(zip(means, covariances)):
@@ -162,10 +162,30 @@ def _fault_in_draws(
             return "The draws are off centre. The noise should be standard normal, with mean zero."
         if abs(np.cov(noise) - np.eye(len(mean))).max() > 0.4:
             return (
-                "The kernels are picked rightly, but the spread is wrong. It should be the "
-                "Cholesky factor of that kernel's covariance, times standard normal noise."
+                "The components are picked rightly, but the spread is wrong. It should be the "
+                "Cholesky factor of that component's covariance, times standard normal noise."
             )
     return None
+
+
+def _separate_factors(rng: Generator) -> tuple[Array, Array, Array, int, Generator]:
+    weights, means, covariances, count, rng = _separate_kernels(rng)
+    return weights, means, cholesky(covariances), count, rng
+
+
+def _draw_crowd(weights: Array, means: Array, factors: Array, count: int, rng: Generator) -> Array:
+    return _draw(weights, means, factors @ factors.mT, count, rng)
+
+
+def _blend_crowd(weights: Array, means: Array, factors: Array, count: int, rng: Generator) -> Array:
+    noise = rng.standard_normal((count, *means.shape, 1))
+    return weights @ (means + (factors @ noise)[..., 0])
+
+
+def _fault_in_crowd(
+    draws: Array, weights: Array, means: Array, factors: Array, *others: object
+) -> str | None:
+    return _fault_in_draws(draws, weights, means, factors @ factors.mT)
 
 
 def _ends_and_time(rng: Generator) -> tuple[Array, Array, float]:
@@ -216,7 +236,7 @@ EXERCISES: dict[str, Exercise] = {
             hint: partial(_log_density, slip=slip)
             for slip, hint in {
                 "no inverse": "The distance uses the inverse of the covariance.",
-                "no determinant": "The log determinant is missing, so wide kernels get off free.",
+                "no determinant": "The log determinant of the covariance is missing.",
                 "no constant": "Only the last term is missing: r log 2π, inside the bracket.",
             }.items()
         },
@@ -229,11 +249,13 @@ EXERCISES: dict[str, Exercise] = {
         _shares,
         {
             "Bayes' rule needs the prior too: add the log of each weight.": _shares_without_weights,
-            "Each point's shares should sum to one: that is along axis 1.": _shares_of_each_kernel,
+            "Each point's responsibilities should sum to one: that is along axis 1.": (
+                _shares_of_each_kernel
+            ),
             "One point is so far out that its scores round to zero. Subtract each row's own "
             "largest log score before np.exp.": _shares_that_underflow,
         },
-        "Each row should be non-negative and sum to one, even for a point far from every kernel.",
+        "Each row should be non-negative and sum to one, even for a point far from all the means.",
         points=2,
         canonical=_comparable,
     ),
@@ -245,8 +267,8 @@ EXERCISES: dict[str, Exercise] = {
             for slip, hint in {
                 "no floor": "Add floor to the diagonal of each covariance.",
                 "floor everywhere": "The floor belongs on the diagonal alone.",
-                "all points": "Divide each covariance by that kernel's count, not by all points.",
-                "squared shares": "The shares enter the covariance twice. Weight one factor only.",
+                "all points": "Divide each covariance by its own count, not by all points.",
+                "squared shares": "The responsibilities enter twice. Weight one factor only.",
                 "unbiased": "np.cov divides by less than the count. Give it bias=True.",
             }.items()
         },
@@ -263,7 +285,7 @@ EXERCISES: dict[str, Exercise] = {
             "That refits once too seldom: it should happen rounds times.": partial(
                 _em_miscounted, -1
             ),
-            "That is the first refit. Each round must use the shares from the round before.": (
+            "That is the first refit. Each round must use the last E step's result.": (
                 _em_from_stale_shares
             ),
         },
@@ -291,6 +313,16 @@ EXERCISES: dict[str, Exercise] = {
         fault=_fault_in_draws,
         trials=1,
         library=("FaceMixture",),
+    ),
+    "draw_crowd": Exercise(
+        _separate_factors,
+        _draw_crowd,
+        {},
+        "Return one draw to a row.",
+        fault=_fault_in_crowd,
+        trials=1,
+        library=("FaceMixture",),
+        bug=_blend_crowd,
     ),
     "walk": Exercise(
         _ends_and_time,

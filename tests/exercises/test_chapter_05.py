@@ -4,6 +4,9 @@ from scipy import fft, linalg, optimize
 from scipy.spatial import KDTree
 
 import fhlib
+from fhlib.dct_inference import BlockLearner
+from fhlib.exercises import EXERCISES
+from fhlib.exercises.pipeline import parts_from
 from fhlib.lapped import (
     DCT,
     ZIGZAG,
@@ -13,6 +16,7 @@ from fhlib.lapped import (
     prefilter,
     prefilter_matrix,
 )
+from fhlib.search import Index
 
 ID, J = np.eye(4), np.eye(4)[::-1]
 
@@ -63,7 +67,8 @@ def lapped_pixel_by_pixel(core):
     return np.transpose([apply(x) for x in np.eye(8)])
 
 
-def borders_in_loops(image, matrix, across=None, start=4):
+def borders_in_loops(image, matrix, across=None, start=4, copy=np.copy):
+    image = copy(image)
     for x in range(start, image.shape[1] - 7, 8):
         image[:, x : x + 8] = image[:, x : x + 8] @ (matrix.T if across is None else across)
     for y in range(start, image.shape[0] - 7, 8):
@@ -148,6 +153,67 @@ def face_from_parts(low, *dictionary, plain_dc=False):
     return borders_in_loops(image_in_loops(np.dstack([dc, ac])), np.linalg.inv(matrix))
 
 
+def round_trip(image, kept, before=None, after=None):
+    matrix = prefilter_matrix()
+    seen = borders_by_kron(image, matrix if before is None else before)
+    shortened = image_by_scipy(dct_by_scipy(seen)[..., :kept])
+    return borders_by_kron(shortened, np.linalg.inv(matrix) if after is None else after)
+
+
+def round_trip_by_solving(image, kept):
+    down, across = (linalg.block_diag(ID, *[prefilter_matrix()] * n, ID) for n in (15, 11))
+    shortened = inverse_block_dct(block_dct(down @ image @ across.T)[..., :kept])
+    return np.linalg.solve(across, np.linalg.solve(down, shortened).T).T
+
+
+def pairs(parts, photos, filters=(prefilter, prefilter), columns=slice(1, 16)):
+    images = fhlib.spline(fhlib.downsample(photos)), photos
+    return [block_dct(f(x)).reshape(-1, 64)[:, columns] for f, x in zip(filters, images)]
+
+
+def pairs_from_parts(parts, photos):
+    blurry, sharp = [], []
+    for photo in photos:
+        for rows, image in [(blurry, fhlib.spline(fhlib.downsample(photo))), (sharp, photo)]:
+            blocks = parts.dct_of_blocks(parts.filter_borders(image, prefilter_matrix()))
+            rows.extend(block[1:16] for row in blocks for block in row)
+    return blurry, sharp
+
+
+def means(blurry, sharp, exemplars, by=None, reduce=np.mean):
+    cluster = KDTree(exemplars).query(blurry if by is None else by)[1]
+    return [
+        np.array([reduce(half[cluster == j], axis=0) for j in range(len(exemplars))])
+        for half in (blurry, sharp)
+    ]
+
+
+def means_by_adding(blurry, sharp, exemplars):
+    sums, counts = np.zeros((2, *exemplars.shape)), np.zeros((len(exemplars), 1))
+    for pair in zip(blurry, sharp):
+        j = np.linalg.norm(exemplars - pair[0], axis=1).argmin()
+        sums[:, j] += pair
+        counts[j] += 1
+    return tuple(sums / counts)
+
+
+def means_by_least_squares(blurry, sharp, exemplars):
+    members = np.eye(len(exemplars))[Index.of(exemplars).distances(blurry).argmin(axis=1)]
+    return tuple(np.linalg.lstsq(members, half)[0] for half in (blurry, sharp))
+
+
+def joined(parts, choose, photos, lows, condense=True, chosen_from=0, order=1):
+    halves = parts.block_pairs(parts, photos)
+    if condense:
+        halves = parts.cluster_means(*halves, choose(halves[chosen_from]))
+    return [parts.infer_face(low, *halves[::order], k=16, share=0.01) for low in lows]
+
+
+def joined_without_parts(parts, choose, photos, lows):
+    blurry, sharp = pairs(None, photos)
+    return np.stack([face(low, *means(blurry, sharp, choose(blurry)), 16, 0.01) for low in lows])
+
+
 def pearson(one, other):
     return np.mean((one - one.mean()) * (other - other.mean())) / one.std() / other.std()
 
@@ -175,6 +241,14 @@ RIGHT = {
         lambda image, matrix: along_rows(along_rows(image.T, matrix).T, matrix),
         borders_by_kron,
     ],
+    "lapped_round_trip": [
+        round_trip,
+        round_trip_by_solving,
+        lambda image, kept: round_trip(image.astype("f4"), kept),
+    ],
+    "block_pairs": [pairs, pairs_from_parts, lambda parts, x: tuple(pairs(parts, x.astype("f4")))],
+    "cluster_means": [means, means_by_adding, means_by_least_squares],
+    "zhang_cham": [joined, joined_without_parts, lambda *inputs: np.clip(joined(*inputs), 0, 1)],
     "mixing_weights": [weights, weights_with_a_multiplier, weights_by_search],
     "infer_block": [block_by_sorting, block_by_tree, block_by_partition],
     "infer_face": [
@@ -221,6 +295,35 @@ SLIPS = {
         (lambda image, m: borders_in_loops(image, m, start=0), "four pixels in"),
         (lambda image, m: borders_in_loops(image, m.T), "applies the transpose"),
         (lambda image, m: borders_in_loops(image, m, across=m), "need the transpose"),
+        (lambda image, m: borders_in_loops(image, m, copy=np.asarray), "work on a copy"),
+    ],
+    "lapped_round_trip": [
+        (lambda *inputs: round_trip(*inputs, after=prefilter_matrix().T), "Not mended yet"),
+        (lambda *inputs: round_trip(*inputs, np.eye(8), np.eye(8)), "Keep both filters"),
+        (lambda *inputs: round_trip(*inputs, after=np.eye(8)), "still prefiltered"),
+        (lambda *inputs: round_trip(*inputs, after=prefilter_matrix()), "twice"),
+        (lambda *x: round_trip(*x, linalg.inv(prefilter_matrix()), prefilter_matrix()), "swapped"),
+        (lambda image, kept: image, "image itself"),
+    ],
+    "block_pairs": [
+        (lambda *inputs: pairs(*inputs, filters=(np.copy, np.copy)), "Prefilter both"),
+        (lambda *inputs: pairs(*inputs, filters=(np.copy, prefilter)), "The spline needs"),
+        (lambda *inputs: pairs(*inputs, filters=(prefilter, np.copy)), "The photo needs"),
+        (lambda *inputs: pairs(*inputs, columns=slice(16)), "Leave out DC"),
+        (lambda *inputs: pairs(*inputs, columns=slice(15)), "Coefficient 0 is DC"),
+        (lambda *inputs: [pairs(*inputs)[1]] * 2, "downsampled photo"),
+        (lambda *inputs: pairs(*inputs)[::-1], "wrong order"),
+    ],
+    "cluster_means": [
+        (lambda b, s, e: means(b, s, e, by=s), "blurry half decides"),
+        (lambda b, s, e: (e, s[KDTree(b).query(e)[1]]), "Average each cluster"),
+        (lambda b, s, e: (e, means(b, s, e)[1]), "blurry ones too"),
+        (lambda *inputs: means(*inputs, reduce=np.sum), "sums"),
+    ],
+    "zhang_cham": [
+        (lambda *inputs: joined(*inputs, condense=False), "every training block"),
+        (lambda *inputs: joined(*inputs, chosen_from=1), "among the blurry rows"),
+        (lambda *inputs: joined(*inputs, order=-1), "swapped"),
     ],
     "mixing_weights": [
         (unscaled, "add up to one"),
@@ -249,3 +352,27 @@ SLIPS = {
     ],
 }
 test_answers = answers_test("05", RIGHT, SLIPS)
+
+
+def test_the_joined_method_is_the_librarys_with_the_same_dictionary():
+    parts, choose, photos, lows = EXERCISES["zhang_cham"].arguments(0)
+    blurry, sharp = pairs(parts, photos)
+    keys, values = means(blurry, sharp, choose(blurry))
+    library = BlockLearner(Index.of(keys), values, 4, "lapped", balance=0)
+    assert np.allclose(joined(parts, choose, photos, lows), library(lows), atol=1e-4)
+
+
+def test_an_unsolved_join_still_runs_the_parts_that_are_solved():
+    calls = []
+
+    def counted(image):
+        calls.append(image.shape)
+        return dct_by_scipy(image)
+
+    names = "dct_of_blocks lapped_matrix filter_borders infer_face block_pairs cluster_means"
+    parts = parts_from({"dct_of_blocks": counted}, f"{names} zhang_cham")
+    assert "zhang_cham" in parts.label and "dct_of_blocks" not in parts.label
+    _, *inputs = EXERCISES["zhang_cham"].arguments(0)
+    calls.clear()
+    result = parts.zhang_cham(parts, *inputs)
+    assert calls and np.allclose(result, joined_without_parts(None, *inputs), atol=1e-4)

@@ -119,7 +119,19 @@ def draw_a_blend(weights, means, covariances, count, rng):
     )
 
 
+def from_factors(sampler, **settings):
+    return lambda w, m, factors, *rest: sampler(w, m, factors @ factors.mT, *rest, **settings)
+
+
+def crowd(weights, means, factors, count, rng, blend=False):
+    draws = means + np.einsum("kab,nkb->nka", factors, rng.standard_normal((count, *means.shape)))
+    if blend:
+        return np.average(draws, axis=1, weights=weights)
+    return np.sum(rng.multinomial(1, weights, count)[..., None] * draws, axis=1)
+
+
 RIGHT = {
+    "draw_crowd": [crowd, from_factors(draw), from_factors(draw_in_groups)],
     "gaussian_log_density": [log_density, log_density_by_cholesky, log_density_in_a_loop],
     "em_shares": [shares, shares_after_shifting, lambda *x: special.softmax(logs(*x), axis=-1)],
     "em_refit": [refit, refit_by_moments, refit_in_a_loop],
@@ -142,6 +154,13 @@ RIGHT = {
     ],
 }
 SLIPS = {
+    "draw_crowd": [
+        (lambda *inputs: crowd(*inputs, blend=True), "Not mended yet"),
+        (lambda w, *rest: crowd(np.full(3, 1 / 3), *rest, blend=True), "blend"),
+        (lambda w, *rest: crowd(np.full(3, 1 / 3), *rest), "weights"),
+        (lambda w, *rest: crowd([1, 0, 0], *rest), "one component"),
+        (from_factors(draw, factor=np.copy), "spread"),
+    ],
     "gaussian_log_density": [
         (lambda *x: log_density_in_a_loop(*x, invert=np.copy), "inverse"),
         (lambda *x: log_density_in_a_loop(*x, volume=0), "determinant"),
@@ -158,7 +177,7 @@ SLIPS = {
         (lambda *x: refit(*x, where=np.ones), "diagonal alone"),
         (lambda *x: refit(*x, bias=False), "bias=True"),
         (lambda *x: refit_in_a_loop(*x, root=np.copy), "twice"),
-        (lambda *x: refit_in_a_loop(*x, count=len), "kernel's count"),
+        (lambda *x: refit_in_a_loop(*x, count=len), "its own count"),
     ],
     "run_em": [
         (lambda x, s, rounds, floor: em(x, s, rounds + 1, floor), "too often"),
@@ -172,7 +191,7 @@ SLIPS = {
     ],
     "draw_from_mixture": [
         (lambda w, *rest: draw(None, *rest), "weights"),
-        (lambda w, *rest: draw([1, 0, 0], *rest), "one kernel"),
+        (lambda w, *rest: draw([1, 0, 0], *rest), "one component"),
         (lambda *x: draw(*x, factor=np.copy), "spread"),
         (lambda *x: draw(*x, factor=linalg.cholesky), "spread"),
         (lambda *x: draw(*x, noise="random"), "off centre"),
