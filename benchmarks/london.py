@@ -19,7 +19,7 @@ from scipy import ndimage, stats
 
 import fhlib
 from fhlib import groups
-from fhlib.comparison import Scene, make_scenes, score_photos
+from fhlib.comparison import Scene, Score, make_scenes, score_photos
 from fhlib.faces.portraits import Portrait
 from fhlib.geometry import eye_distance, rescale
 from fhlib.images import Array, as_bytes, as_float
@@ -89,8 +89,10 @@ def retake(scene: Scene, light: Callable[..., Array] | None = None, **camera: An
     return replace(scene, truth=truth, photo=photo, faces=fhlib.find_faces(photo))
 
 
-def group_rows(condition: str, scenes: list[Scene], gains: Array) -> list[dict[str, Any]]:
+def group_rows(condition: str, scenes: list[Scene], score: Score) -> list[dict[str, Any]]:
     people, found = np.array([s.person for s in scenes]), np.array([s.found for s in scenes])
+    gains, decibels = np.asarray(score.gains), np.asarray(score.decibels)
+    measures = {"gain": gains, "psnr": decibels, "bicubic_psnr": decibels - gains}
     rows = []
     for name, members in groups.london_groups(people).items():
         share = stats.binomtest(int(found[members].sum()), int(members.sum()))
@@ -101,7 +103,10 @@ def group_rows(condition: str, scenes: list[Scene], gains: Array) -> list[dict[s
                 "group": name,
                 "people": int(members.sum()),
                 "found": np.round([share.statistic, *interval], 3).tolist(),
-                "gain": np.round(mean_interval(gains[members], people[members]), 3).tolist(),
+            }
+            | {
+                key: np.round(mean_interval(values[members], people[members]), 3).tolist()
+                for key, values in measures.items()
             }
         )
     return rows
@@ -133,7 +138,8 @@ def main() -> None:
         scenes = (
             place(**how) if how.keys() & {"tilt", "eyes"} else [retake(s, **how) for s in upright]
         )
-        gains = np.asarray(score_photos(network, scenes).gains)
+        score = score_photos(network, scenes)
+        gains = np.asarray(score.gains)
         print(
             f"{condition:20} found {sum(s.found for s in scenes):3} of {len(scenes)}, error "
             f"{np.median([s.error for s in scenes]):.2f}, gain {gains.mean():+.2f} dB, "
@@ -141,7 +147,7 @@ def main() -> None:
             flush=True,
         )
         if condition in BY_GROUP and not args.tuning:
-            rows += (new := group_rows(condition, scenes, gains))
+            rows += (new := group_rows(condition, scenes, score))
             print("   ", ", ".join(f"{row['group']} {row['gain'][0]:+.2f}" for row in new[1:]))
         if condition == "plain":
             ours, plain = (

@@ -166,6 +166,7 @@ def stored_photo_scores() -> list[dict[str, Any]]:
     """Return how the network does on whole photos, as ``benchmarks/london.py --store`` measured.
 
     There is a row for each ``condition`` and ``group``. ``found`` is the share of faces found, with
-    the ends of its 95% interval, and ``gain`` is [mean, 95% margin] in decibels over bicubic.
+    the ends of its 95% interval, and ``psnr``, ``bicubic_psnr`` and ``gain`` are each [mean, 95%
+    margin] in decibels.
     """
     return json.loads(STORED_PHOTOS.read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""PSNR of each rung of the ladder, and of the two-layer network.
+"""PSNR of each method that the chapter compares, and of the two-layer network.
 
 Regression and the two layers exist only in the chapter, so this runs the chapter's own cells.
 """
@@ -12,7 +12,16 @@ import fhlib
 from fhlib.classroom import course
 from fhlib.images import Array
 
-CELLS = ("cell-01", "cell-03", "ridge-code", "cell-05", "predict-code", "train-stub", "train-run")
+CELLS = (
+    "cell-01",
+    "cell-03",
+    "cell-20",
+    "ridge-code",
+    "cell-05",
+    "predict-code",
+    "train-stub",
+    "train-run",
+)
 
 
 def measure(faces: fhlib.FaceSet) -> Iterator[tuple[str, Array]]:

@@ -59,7 +59,18 @@ def solved(*functions: Callable[..., Any]) -> bool:
 
 def yours_or_ours(function: Callable[..., Any]) -> Callable[..., Any]:
     """Return an answer if it passes, and otherwise the course's, so that a chapter can go on."""
-    return function if solved(function) else EXERCISES[function.__name__].right
+    if solved(function):
+        return function
+
+    def ours(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return EXERCISES[function.__name__].right(*args, **kwargs)
+        except (
+            BaseException
+        ) as error:  # The traceback, even of an interrupt, would show the answer.
+            raise error.with_traceback(None) from None
+
+    return ours
 
 
 def source_label(unsolved: list[str]) -> str:

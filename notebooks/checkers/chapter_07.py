@@ -86,21 +86,21 @@ def _batch_and_layers(rng: np.random.Generator) -> tuple[Array, ...]:
 def two_layer_gradients(inputs: Array, targets: Array, first: Array, second: Array) -> Pair:
     sums = inputs @ first
     hidden = np.maximum(sums, 0)
-    output_blame = 2 * (hidden @ second - targets) / len(inputs)
-    sum_blame = (output_blame @ second.T) * (sums > 0)
-    return inputs.T @ sum_blame, hidden.T @ output_blame
+    delta_y = 2 * (hidden @ second - targets) / len(inputs)
+    delta_z = (delta_y @ second.T) * (sums > 0)
+    return inputs.T @ delta_z, hidden.T @ delta_y
 
 
 def _no_relu_mask(inputs: Array, targets: Array, first: Array, second: Array) -> Pair:
     hidden = np.maximum(inputs @ first, 0)
-    blame = 2 * (hidden @ second - targets) / len(inputs)
-    return inputs.T @ blame @ second.T, hidden.T @ blame
+    delta_y = 2 * (hidden @ second - targets) / len(inputs)
+    return inputs.T @ delta_y @ second.T, hidden.T @ delta_y
 
 
 def _relu_on_gradient(inputs: Array, targets: Array, first: Array, second: Array) -> Pair:
     hidden = np.maximum(inputs @ first, 0)
-    blame = 2 * (hidden @ second - targets) / len(inputs)
-    return inputs.T @ np.maximum(blame @ second.T, 0), hidden.T @ blame
+    delta_y = 2 * (hidden @ second - targets) / len(inputs)
+    return inputs.T @ np.maximum(delta_y @ second.T, 0), hidden.T @ delta_y
 
 
 def _scaled_gradients(factor: float, *arguments: Array) -> Pair:
@@ -109,25 +109,25 @@ def _scaled_gradients(factor: float, *arguments: Array) -> Pair:
 
 
 def _weights_and_momentum(rng: np.random.Generator) -> tuple[Array, Array, Array, float]:
-    weights, heading, gradient = rng.normal(size=(3, 26, 64))
-    return weights, heading, gradient, rng.uniform(0.01, 0.1)
+    weights, velocity, gradient = rng.normal(size=(3, 26, 64))
+    return weights, velocity, gradient, rng.uniform(0.01, 0.1)
 
 
-def momentum_step(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
-    heading = MOMENTUM * heading + gradient
-    return weights - rate * heading, heading
+def momentum_step(weights: Array, velocity: Array, gradient: Array, rate: float) -> Pair:
+    velocity = MOMENTUM * velocity + gradient
+    return weights - rate * velocity, velocity
 
 
-def _gradient_ascent(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
-    return momentum_step(weights, heading, gradient, -rate)
+def _gradient_ascent(weights: Array, velocity: Array, gradient: Array, rate: float) -> Pair:
+    return momentum_step(weights, velocity, gradient, -rate)
 
 
-def _along_old_momentum(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
-    return weights - rate * heading, MOMENTUM * heading + gradient
+def _along_old_momentum(weights: Array, velocity: Array, gradient: Array, rate: float) -> Pair:
+    return weights - rate * velocity, MOMENTUM * velocity + gradient
 
 
-def _gradient_damped(weights: Array, heading: Array, gradient: Array, rate: float) -> Pair:
-    return momentum_step(weights, heading, (1 - MOMENTUM) * gradient, rate)
+def _gradient_damped(weights: Array, velocity: Array, gradient: Array, rate: float) -> Pair:
+    return momentum_step(weights, velocity, (1 - MOMENTUM) * gradient, rate)
 
 
 def _short_training(rng: np.random.Generator) -> tuple[list[Pair], Array, Array, float]:
@@ -135,11 +135,11 @@ def _short_training(rng: np.random.Generator) -> tuple[list[Pair], Array, Array,
 
 
 def train_two_layer(batches: list[Pair], first: Array, second: Array, rate: float) -> Pair:
-    first_heading, second_heading = np.zeros_like(first), np.zeros_like(second)
+    first_velocity, second_velocity = np.zeros_like(first), np.zeros_like(second)
     for inputs, targets in batches:
         first_gradient, second_gradient = two_layer_gradients(inputs, targets, first, second)
-        first, first_heading = momentum_step(first, first_heading, first_gradient, rate)
-        second, second_heading = momentum_step(second, second_heading, second_gradient, rate)
+        first, first_velocity = momentum_step(first, first_velocity, first_gradient, rate)
+        second, second_velocity = momentum_step(second, second_velocity, second_gradient, rate)
     return first, second
 
 
@@ -162,8 +162,8 @@ EXERCISES: dict[str, Exercise] = {
         _batch_and_layers,
         two_layer_gradients,
         {
-            "Blame gets through units that were off. Keep it only where Z > 0, strictly.": _no_relu_mask,
-            "That cuts negative blame. The gate depends on the sign of Z instead.": _relu_on_gradient,
+            "The gradient passes through inactive units. Keep δ only where Z > 0, strictly.": _no_relu_mask,
+            "That applies the ReLU to δ itself. Its derivative depends on the sign of Z instead.": _relu_on_gradient,
             "The derivative of a square has a factor of 2.": partial(_scaled_gradients, 1 / 2),
             "The loss is a mean: divide by the number of rows.": partial(_scaled_gradients, 256),
             "Divide by the number of rows only, not by the 16 outputs too.": partial(
@@ -178,16 +178,16 @@ EXERCISES: dict[str, Exercise] = {
         momentum_step,
         {
             "That climbs the loss. The gradient points uphill, so subtract.": _gradient_ascent,
-            "Update the heading first, and move along the new one.": _along_old_momentum,
-            "Add the whole gradient to the heading, not a tenth of it.": _gradient_damped,
+            "Update the velocity first, and move along the new one.": _along_old_momentum,
+            "Add the whole gradient to the velocity, not a tenth of it.": _gradient_damped,
         },
-        "The new heading is 0.9 of the old one plus the gradient; only the move uses the rate.",
+        "The new velocity is 0.9 of the old one plus the gradient; only the move uses the rate.",
     ),
     "train_two_layer": Exercise(
         _short_training,
         train_two_layer,
         {
-            "That is descent without momentum. Carry each heading on to the next batch.": (
+            "That is descent without momentum. Carry each velocity on to the next batch.": (
                 _momentum_forgotten
             ),
             "Only the first batch was used. Is the return inside the loop?": _one_batch_only,
@@ -204,6 +204,14 @@ EXERCISES: dict[str, Exercise] = {
             "Each block is transposed: its 16 numbers run row by row.": _blocks_by_column,
         },
         "Go by way of the shape (rows, 4, cols, 4).",
+        library=("unfold",),
+    ),
+    "place_blocks": Exercise(
+        _blocks,
+        pixel_shuffle,
+        {"A plain reshape scatters each block.": _only_reshaped},
+        "Pixel (y, x) of the result comes from blocks[y // 4, x // 4].",
+        bug=_blocks_by_column,
         library=("unfold",),
     ),
     "ridge_map": Exercise(

@@ -47,10 +47,10 @@ def posterior_draws(
     count: int,
     rng: np.random.Generator,
 ) -> Array:
-    imagined = rng.standard_normal((count, len(variances))) * np.sqrt(variances)
+    simulated = rng.standard_normal((count, len(variances))) * np.sqrt(variances)
     noise = rng.standard_normal((count, len(y))) * np.sqrt(noise_variance)
-    surprise = y - (imagined @ shrunk.T + noise)
-    return imagined + surprise @ posterior_gain(shrunk, variances, noise_variance).T
+    surprise = y - (simulated @ shrunk.T + noise)
+    return simulated + surprise @ posterior_gain(shrunk, variances, noise_variance).T
 
 
 def _fault_in_draws(
@@ -80,7 +80,7 @@ def _fault_in_draws(
     if near(right):
         return None
     slips = {
-        "The soft draws vary too little: the imagined photo needs its noise.": (prior, 0),
+        "The soft draws vary too little: the simulated photo needs its noise.": (prior, 0),
         "The noise is scaled by σ². It needs σ, the square root.": (prior, noise_variance**2),
         "X₀ is scaled by the variances. It needs their square roots.": (prior**2, noise_variance),
         "X₀ has unit variance. Give each column its own.": (np.eye(len(prior)), noise_variance),
@@ -119,6 +119,22 @@ def _narrowest_first(truth: Array, samples: Array) -> Array:
 def _minus_zero(truth: Array, samples: Array) -> Array:
     ordered, ranks = np.sort(samples, axis=0), np.arange(len(samples) // 2)
     return _between(truth, ordered[ranks], ordered[-ranks])
+
+
+def _samples(rng: np.random.Generator) -> tuple[Array]:
+    return (rng.random((9, 128, 96)),)
+
+
+def sample_range(samples: Array) -> tuple[Array, Array]:
+    return samples.min(axis=0), samples.max(axis=0)
+
+
+def _range_of_rows(samples: Array) -> tuple[Array, Array]:
+    return np.sort(samples[0]), np.sort(samples[-1])
+
+
+def _first_and_last(samples: Array) -> tuple[Array, Array]:
+    return samples[0], samples[-1]
 
 
 def _truth_mean_and_deviation(rng: np.random.Generator) -> tuple[Array, ...]:
@@ -205,6 +221,13 @@ EXERCISES: dict[str, Exercise] = {
         },
         "Entry 0 uses the smallest and largest sample, entry 1 the next two in, and so on.",
         points=2,
+    ),
+    "sample_range": Exercise(
+        _samples,
+        sample_range,
+        {"Those are just the first sample and the last.": _first_and_last},
+        "Each pixel's least value may come from a different sample.",
+        bug=_range_of_rows,
     ),
     "coverage": Exercise(
         _truth_mean_and_deviation,

@@ -197,6 +197,32 @@ def _projected_at_the_end(flow: SimpleFlow, low: Array, noise: Array, steps: int
     return flow.base(low) + remove_block_means(detail, flow.scale)
 
 
+def _projected_only_at_the_end(flow: SimpleFlow, low: Array, noise: Array, steps: int) -> Array:
+    state = _end_state(flow, low, noise, steps, project=False)
+    return flow.base(low) + flow.unit(low) * remove_block_means(state, flow.scale)
+
+
+def _clipped(flow: SimpleFlow, low: Array, noise: Array, steps: int) -> Array:
+    return flow_sample(flow, low, noise, steps).clip(0, 1)
+
+
+def _state_and_velocity(rng: np.random.Generator) -> tuple[Array, Array, float]:
+    state, velocity = rng.normal(size=(2, 128, 96))
+    return state, velocity, rng.uniform(0.1, 0.9)
+
+
+def expected_end(state: Array, velocity: Array, time: float) -> Array:
+    return state + (1 - time) * velocity
+
+
+def _for_the_time_passed(state: Array, velocity: Array, time: float) -> Array:
+    return expected_end(state, velocity, 1 - time)
+
+
+def _for_the_whole_time(state: Array, velocity: Array, time: float) -> Array:
+    return expected_end(state, velocity, 0)
+
+
 EXERCISES: dict[str, Exercise] = {
     "toy_velocity": Exercise(
         _toy,
@@ -250,6 +276,13 @@ EXERCISES: dict[str, Exercise] = {
         "Every scale × scale block of the result must average to zero.",
         library=("invisible",),
     ),
+    "expected_end": Exercise(
+        _state_and_velocity,
+        expected_end,
+        {"That is right only at time 0.": _for_the_whole_time},
+        "At time 1 the state is already the end.",
+        bug=_for_the_time_passed,
+    ),
     "flow_sample": Exercise(
         _flow_and_input,
         flow_sample,
@@ -261,6 +294,10 @@ EXERCISES: dict[str, Exercise] = {
             "It fits the input, but left the null space on the way. Project every velocity.": (
                 _projected_at_the_end
             ),
+            "Projecting only at the end is too late. Project the noise and every velocity.": (
+                _projected_only_at_the_end
+            ),
+            "Do not clip the face: clipping moves its block means.": _clipped,
         },
         "The noise and every velocity are projected, at flow.scale, and the last state is used.",
         points=2,

@@ -73,7 +73,7 @@ def test_the_notebook_shows_no_tick_for_it_and_goes_on_with_ours(capsys):
 
     check(decibels)
     assert capsys.readouterr().out.startswith("○ decibels") and not solved(decibels)
-    assert yours_or_ours(decibels) is EXERCISES["decibels"].right
+    assert yours_or_ours(decibels) is not decibels
 
     def decibels(truth, result):
         return -10 * np.log10(np.mean((truth - result) ** 2))

@@ -1,17 +1,19 @@
 """Chapter 07's checkers, with right answers and slips as students write them."""
 
 import numpy as np
+import pytest
 from answers import answers_test
 from sklearn.linear_model import Ridge
 
-from fhlib.exercises import EXERCISES
+from fhlib.classroom import course
+from fhlib.exercises import EXERCISES, yours_or_ours
 
 
-def gradients(U, Y, first, second, gate=lambda blame, Z: blame * (Z > 0), factor=2):
+def gradients(U, Y, first, second, gate=lambda delta, Z: delta * (Z > 0), factor=2):
     Z = U @ first
     H = Z.clip(0)
-    blame = factor / len(U) * (H @ second - Y)
-    return U.T @ gate(blame @ second.T, Z), H.T @ blame
+    delta = factor / len(U) * (H @ second - Y)
+    return U.T @ gate(delta @ second.T, Z), H.T @ delta
 
 
 def gradients_by_row(U, Y, first, second):
@@ -33,16 +35,16 @@ def gradients_by_einsum(U, Y, first, second):
     )
 
 
-def step(weights, heading, gradient, rate):
-    heading = 0.9 * heading + gradient
-    return weights - rate * heading, heading
+def step(weights, velocity, gradient, rate):
+    velocity = 0.9 * velocity + gradient
+    return weights - rate * velocity, velocity
 
 
-def step_in_place(weights, heading, gradient, rate):
-    heading *= 0.9
-    heading += gradient
-    weights -= rate * heading
-    return weights, heading
+def step_in_place(weights, velocity, gradient, rate):
+    velocity *= 0.9
+    velocity += gradient
+    weights -= rate * velocity
+    return weights, velocity
 
 
 def train(batches, first, second, rate, keep=0.9):
@@ -55,19 +57,19 @@ def train(batches, first, second, rate, keep=0.9):
 
 
 def train_in_place(batches, first, second, rate):
-    headings = [0 * first, 0 * second]
+    velocities = [0 * first, 0 * second]
     for index in range(len(batches)):
         slopes = gradients(*batches[index], first, second)
-        for layer in zip((first, second), headings, slopes):
+        for layer in zip((first, second), velocities, slopes):
             step_in_place(*layer, rate)
     return [first, second]
 
 
 def train_by_row(batches, first, second, rate):
-    layers, headings = (first, second), (0, 0)
+    layers, velocities = (first, second), (0, 0)
     for batch in batches:
         slopes = gradients_by_row(*batch, *layers)
-        layers, headings = zip(*map(step, layers, headings, slopes, [rate, rate]))
+        layers, velocities = zip(*map(step, layers, velocities, slopes, [rate, rate]))
     return layers
 
 
@@ -85,6 +87,13 @@ def ridge_by_stacking(U, Y, ridge):
 
 
 RIGHT = {
+    "place_blocks": [
+        lambda b: np.block([[block.reshape(4, 4) for block in row] for row in b]),
+        lambda b: np.einsum("yxij->yixj", b.reshape(32, 24, 4, 4)).reshape(128, 96),
+        lambda b: np.fromfunction(
+            lambda y, x: b[y // 4, x // 4, y % 4 * 4 + x % 4], (128, 96), dtype=int
+        ),
+    ],
     "two_layer_gradients": [gradients, gradients_by_row, gradients_by_einsum],
     "momentum_step": [
         step,
@@ -109,9 +118,14 @@ RIGHT = {
     ],
 }
 SLIPS = {
+    "place_blocks": [
+        (lambda b: np.block([[block.reshape(4, 4).T for block in row] for row in b]), "Not mended"),
+        (lambda b: b.reshape(128, 96), "scatters"),
+        (lambda b: b[::-1].reshape(128, 96), "comes from"),
+    ],
     "two_layer_gradients": [
-        (lambda *a: gradients(*a, gate=lambda blame, Z: blame * (Z.clip(0) >= 0)), "strictly"),
-        (lambda *a: gradients(*a, gate=lambda blame, Z: blame.clip(0)), "sign of Z"),
+        (lambda *a: gradients(*a, gate=lambda delta, Z: delta * (Z.clip(0) >= 0)), "strictly"),
+        (lambda *a: gradients(*a, gate=lambda delta, Z: delta.clip(0)), "sign of Z"),
         (lambda *a: gradients(*a, factor=1), "factor of 2"),
         (lambda *a: gradients(*a, factor=2 * len(a[0])), "is a mean"),
         (lambda *a: gradients(*a, factor=2 / 16), "16 outputs"),
@@ -120,7 +134,7 @@ SLIPS = {
     ],
     "momentum_step": [
         (lambda w, h, g, rate: (w + rate * (0.9 * h + g), 0.9 * h + g), "climbs"),
-        (lambda w, h, g, rate: (w - rate * h, 0.9 * h + g), "heading first"),
+        (lambda w, h, g, rate: (w - rate * h, 0.9 * h + g), "velocity first"),
         (lambda w, h, g, rate: step(w, h, g / 10, rate), "whole gradient"),
         (lambda *a: step(*a)[0], "tuple of 2"),
     ],
@@ -160,3 +174,27 @@ def test_the_checkers_gradients_are_the_slopes_of_the_loss():
     rise = loss(*map(np.add, layers, nudges)) - loss(*map(np.subtract, layers, nudges))
     predicted = sum(map(np.vdot, exercise.right(U, Y, *layers), nudges))
     assert np.isclose(rise / 2, predicted, rtol=1e-4, atol=0)
+
+
+def test_the_chapters_pytorch_port_has_the_same_gradients():
+    pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
+    (path,) = (path for path in course.chapters() if path.name.startswith("07"))
+    (cell,) = (cell for cell in course.read(path).cells if cell.id == "pytorch-code")
+    U, Y, *layers = EXERCISES["two_layer_gradients"].arguments(0)
+    source = cell.source.replace("USE_PYTORCH = False", "USE_PYTORCH = True")
+    names = {"np": np, "training_batches": [(U, Y)], "trained": {100: layers}}
+    exec(source, names | {"two_layer_gradients": gradients})
+    with pytest.raises(AssertionError):
+        exec(source, names | {"two_layer_gradients": lambda *a: gradients(*a, factor=1)})
+
+
+def test_an_interruption_shows_nothing_of_the_model_answer():
+    def train_two_layer(batches, first, second, rate): ...
+
+    def interrupted():
+        raise KeyboardInterrupt
+        yield
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        yours_or_ours(train_two_layer)(interrupted(), np.zeros(1), np.zeros(1), 0.1)
+    assert not [entry for entry in caught.traceback if "checkers" in str(entry.path)]

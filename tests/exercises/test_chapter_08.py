@@ -67,6 +67,11 @@ def closest(gallery, probes):
 
 
 RIGHT = {
+    "sample_range": [
+        lambda s: (np.sort(s, axis=0)[0], np.sort(s, axis=0)[-1]),
+        lambda s: (s.min(axis=0), s.max(axis=0)),
+        lambda s: tuple(np.quantile(s, [0, 1], axis=0)),
+    ],
     "posterior_gain": [gain, gain_by_pseudo_inverse, gain_by_svd],
     "posterior_draws": [draws, draws_by_covariance, draws_in_a_loop],
     "rank_coverage": [ranks, ranks_by_counting, ranks_by_quantile],
@@ -87,6 +92,11 @@ RIGHT = {
     ],
 }
 SLIPS = {
+    "sample_range": [
+        (lambda s: (np.sort(s)[0], np.sort(s)[-1]), "Not mended"),
+        (lambda s: (s[0], s[-1]), "first sample"),
+        (lambda s: (np.sort(s, axis=1)[0], np.sort(s, axis=1)[-1]), "different sample"),
+    ],
     "posterior_gain": [
         (lambda C, v, noise: gain(C, v, 0), "Add the noise"),
         (lambda C, v, noise: gain(C, v, noise**2), "do not square"),

@@ -96,6 +96,11 @@ def sample_in_grey_values(flow, low, noise, steps):
 
 
 RIGHT = {
+    "expected_end": [
+        lambda s, v, t: s + (1 - t) * v,
+        lambda s, v, t: s + v - t * v,
+        lambda s, v, t: s - v * (t - 1),
+    ],
     "toy_velocity": [
         velocity_by_lines,
         velocity_by_logarithms,
@@ -120,6 +125,11 @@ RIGHT = {
     "flow_sample": [sample, sample_by_projecting_states, sample_in_grey_values],
 }
 SLIPS = {
+    "expected_end": [
+        (lambda s, v, t: s + t * v, "Not mended"),
+        (lambda s, v, t: s + v, "only at time 0"),
+        (lambda s, v, t: s - t * v, "already the end"),
+    ],
     "toy_velocity": [
         (end, "expected end"),
         (lambda states, *a: end(states, *a) - states, "time left"),
@@ -148,6 +158,8 @@ SLIPS = {
         (lambda *a: sample(*a, first=keep), "starting noise"),
         (lambda *a: sample(*a, each=keep), "each velocity"),
         (lambda *a: sample(*a, each=keep, last=project), "on the way"),
+        (lambda *a: sample(*a, first=keep, each=keep, last=project), "too late"),
+        (lambda *a: sample(*a).clip(0, 1), "Do not clip"),
         (lambda f, low, *a: (sample(f, low, *a) - f.base(low)) / f.unit(low), "into a face"),
     ],
 }
