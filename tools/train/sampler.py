@@ -13,7 +13,7 @@ from fhlib.training.descent import Learner
 from fhlib.training.flow import losses, new_weights
 from fhlib.training_pairs.batches import MARGIN, aligned_crop
 
-PLANS = {8: (14_000, 16_000, 8e-3), 4: (5000, 7000, 4e-3)}
+PLANS = {8: (12_000, 14_000, 5e-3), 4: (3500, 6000, 3e-3)}
 """For each scale: the steps, the crops to draw from, and the learning rate."""
 SHARES = {"congress": 0.27, "fairface": 0.7, "orl": 0.03}
 """Samples drift towards the typical training face, so Congress's older men are kept a minority."""
