@@ -16,6 +16,7 @@ lint: $(VENV)/has-dev $(VENV)/has-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy tools/train  # Apart, since it too has a __main__.
 
 book: $(VENV)/has-book  ## Build the site, whose sliders need no Python
 	$(BIN)/python tools/book $(ARGS)

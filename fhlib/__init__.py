@@ -38,7 +38,7 @@ Algorithms beyond the papers::
     posterior       all the faces that fit one small picture
     polishing       a last correction to landmarks
     network         the residual network and the flow sampler
-    detection       the cascade and the learned finder
+    detection       the cascade, the learned finder, and a face's true resolution
     training_pairs  simulated photos to train those on
     training        the training itself, which needs PyTorch
 

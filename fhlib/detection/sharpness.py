@@ -41,7 +41,7 @@ def band_statistics(grey: Array, landmarks: Array) -> Array:
     blurs = np.array([square, *(blur(square, sigma) for sigma in SIGMAS)])
     bands = np.abs(np.diff(blurs, axis=0)).reshape(len(SIGMAS), -1)
     levels = (np.quantile(bands, QUANTILES, axis=1).ravel() + 1e-4) / contrast
-    return np.log([min(eye_distance(landmarks), MOST_EYES), contrast, *levels])
+    return np.log([min(float(eye_distance(landmarks)), MOST_EYES), contrast, *levels])
 
 
 @dataclass(frozen=True, repr=False)
