@@ -207,6 +207,21 @@ class Camera:
 
         return cls(along(small[0]), along(small[1]), float(sigma))
 
+    @classmethod
+    def four_frames(cls, shape: tuple[int, ...]) -> Self:
+        """Return a camera that takes four frames at scale 4, half a small pixel apart.
+
+        Their pixels are interleaved into one image at scale 2, so ``low[1::2, 1::2]`` is one frame.
+        """
+
+        def along(count: int) -> Array:
+            starts = 2 * np.arange(count) - 1
+            covered = np.clip(starts[:, None] + np.arange(4), 0, 2 * count - 1)  # Repeat the edge.
+            return np.eye(2 * count)[covered].mean(axis=1)
+
+        rows, cols = low_shape(shape, 2)
+        return cls(along(rows), along(cols))
+
     def __call__(self, high: ArrayLike) -> Array:
         """Photograph a large image (rows, cols), or a stack of them: I_L = A·I_H."""
         high = as_float(high)

@@ -75,7 +75,9 @@ def solve(notebook, shell):
         bound, _, read = names_in(cell.source)
         if tagged(cell, "exercise"):
             name, hunt = cell.metadata.fhlib.name, tagged(cell, "bug-hunt")
-            assert report(name, shell.user_ns) == (False, UNMENDED if hunt else UNSOLVED), name
+            passed, message = report(name, shell.user_ns)
+            waiting = UNMENDED if hunt else (UNSOLVED, "No project")
+            assert not passed and message.startswith(waiting), name
             wrong = hunt and picture_of(following)
             shell.run_cell(solutions[name]).raise_error()
             assert (verdict := report(name, shell.user_ns)) == (True, "Correct."), (name, verdict)

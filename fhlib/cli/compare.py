@@ -55,6 +55,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--noise", metavar="LEVELS", type=_amount, default=0, help="sensor noise, in grey levels"
     )
     parser.add_argument(
+        "--frames", action="store_true", help="take four shifted frames, interleaved at scale 2"
+    )
+    parser.add_argument(
         "--photos", action="store_true", help="score on whole photos, in which faces must be found"
     )
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
@@ -96,10 +99,14 @@ def run(args: argparse.Namespace) -> int:
     from ..methods.model import testing
     from ..resample import Camera
 
+    if args.frames and (args.scale != 4 or args.blur or args.photos):
+        raise ValueError("--frames is a camera of its own. Leave out --scale, --blur and --photos.")
     faces = load_faces(args.faces)
     tested = load_faces(args.test_faces) if args.test_faces else faces
     identifiers = identify_test_faces(tested)  # This refuses an unusable set before any fit.
     camera = Camera.gaussian(tested.test.shape, args.scale, sigma=args.blur)
+    if args.frames:
+        camera = Camera.four_frames(tested.test.shape)
     if args.photos:
         scorer, what = _on_photos(args, tested)
     else:
@@ -116,19 +123,19 @@ def run(args: argparse.Namespace) -> int:
         except ValueError as error:
             say(f"Left out {method}: {error}", error=True)
             # Not every built-in method has every scale. Unless it was asked for, that is no fault.
-            failed |= bool(args.method) or args.scale == 4
+            failed |= bool(args.method) or camera.scale == 4
 
     if args.json:
-        setting = {name: getattr(args, name) for name in ("scale", "blur", "noise", "photos")}
+        options = ("scale", "blur", "noise", "frames", "photos")
+        setting = {name: getattr(args, name) for name in options}
         rows = [_record(*row) for row in rank(scores)]
         say(
             json.dumps({"faces": faces.name, "test_faces": tested.name, **setting, "methods": rows})
         )
     elif scores:
         say(f"Tested on {what} of {len(set(tested.test_people))} people from {tested.name}.")
-        say(
-            f"Scale {args.scale}, blur {args.blur:g}, noise {args.noise:g}. PSNR and gains are in dB."
-        )
+        lens = "Four frames" if args.frames else f"Scale {args.scale}, blur {args.blur:g}"
+        say(f"{lens}, noise {args.noise:g}. PSNR and gains are in dB.")
         for line in table(scores, ranked=True).splitlines():
             say(line)
     return int(failed)

@@ -40,6 +40,9 @@ def _add_definition(name: str, namespace: dict[str, Any], found: dict[str, str])
         for needed in _globals_read_by(wrapped):
             _add_definition(needed, namespace, found)
         found[name] = found.pop(name)
+    elif inspect.isfunction(value) and namespace.get(own_name) is value and renamed:
+        _add_definition(own_name, namespace, found)
+        found[name] = f"{name} = {own_name}"
     elif home != "__main__" and getattr(sys.modules.get(home), own_name, ...) is value:
         found[name] = f"from {home} import {own_name}{renamed}"
     elif type(value) in (bool, int, float, str):
@@ -61,22 +64,22 @@ def _statements(text: str) -> dict[str, str]:
     return found
 
 
-def _append(function: Callable[..., Any]) -> str:
+def _append(function: Callable[..., Any], path: Path) -> str:
     """Add a function and what it needs to the file, and say what was done."""
     needed: dict[str, str] = {}
     _add_definition(function.__name__, inspect.unwrap(function).__globals__, needed)
-    there = _statements(FILE.read_text("utf-8-sig")) if FILE.exists() else {}
+    there = _statements(path.read_text("utf-8-sig")) if path.exists() else {}
     for name, statement in _statements("\n".join(needed.values())).items():
         if there.get(name, statement) != statement:
             raise ValueError(f"the file has another `{name}`. Delete or rename one of the two")
     new = [code for name, code in needed.items() if name not in there]
-    with FILE.open("a", encoding="utf-8") as file:
+    with path.open("a", encoding="utf-8") as file:
         file.write(HEADER * (file.tell() == 0) + "".join(f"\n\n{code}\n" for code in new))
-    return f"added to {FILE}" if new else f"already in {FILE}"
+    return f"added to {path}" if new else f"already in {path}"
 
 
-def keep(*functions: Callable[..., Any]) -> None:
-    """Add functions, with their imports and helpers, to ``my_pipeline.py`` in the current folder.
+def keep(*functions: Callable[..., Any], file: str | Path = FILE) -> None:
+    """Add functions, with their imports and helpers, to ``my_pipeline.py`` or another file.
 
     An exercise is added only if it passes. Nothing that is in the file is ever changed.
     """
@@ -84,7 +87,7 @@ def keep(*functions: Callable[..., Any]) -> None:
         try:
             if function.__name__ in EXERCISES and not solved(function):
                 raise ValueError("it does not pass its check yet")
-            print(f"✓ {function.__name__}: {_append(function)}.")
+            print(f"✓ {function.__name__}: {_append(function, Path(file))}.")
         except (OSError, SyntaxError, ValueError) as error:
             print(f"○ {function.__name__}: not added, because {error}.")
 

@@ -1,7 +1,10 @@
+from functools import partial
+
 import numpy as np
 from answers import answers_test
 from scipy import stats
 
+import fhlib
 from fhlib import FaceSet
 
 
@@ -66,7 +69,27 @@ def tiles(low, filters, radius):
     return np.einsum("rci,rcij->rcj", surroundings(low, radius), filters) + low[..., None]
 
 
+def mean_residue(train, camera):
+    enlarge = partial(fhlib.bicubic, scale=camera.scale)
+    residue = np.mean(train - enlarge(camera(train)), axis=0)
+    return lambda low: enlarge(low) + residue
+
+
+def only_at_scale_8(train, camera):
+    return mean_residue(train, camera) if camera.scale == 8 else fhlib.bicubic
+
+
 RIGHT = {
+    "assign_folds": [
+        lambda people: np.unique(people, return_inverse=True)[1] % 5,
+        lambda people: np.unique(people, return_inverse=True)[1] // 7,
+        lambda people: [list(dict.fromkeys(people)).index(name) % 5 for name in people],
+    ],
+    "my_recipe": [
+        mean_residue,
+        only_at_scale_8,
+        lambda train, camera: lambda low: 0.99 * fhlib.spline(low),  # It need not win.
+    ],
     "hold_out_people": [
         lambda people, fold: np.isin(people, np.unique(people)[fold::5]),
         lambda people, fold: [sorted(set(people)).index(name) % 5 == fold for name in people],
@@ -85,6 +108,18 @@ RIGHT = {
     ],
 }
 SLIPS = {
+    "assign_folds": [
+        (lambda people: np.arange(len(people)) % 5, "in turn"),
+        (lambda people: np.arange(len(people)) * 5 // len(people), "two folds"),
+        (lambda people: np.unique(people, return_inverse=True)[1], "should be five"),
+        (lambda people: np.unique(people, return_inverse=True)[1].clip(0, 4), "same number"),
+    ],
+    "my_recipe": [
+        (lambda train, camera: None, "No project"),
+        (lambda train, camera: fhlib.back_project, "No project"),
+        (lambda train, camera: lambda low: train.mean(axis=0), "twice bicubic's"),
+        (lambda train, camera: lambda low: low, "returned shape"),
+    ],
     "hold_out_people": [
         (lambda people, fold: np.arange(len(people)) % 5 == fold, "both sides"),
         (lambda *x: ~held_out_by_library(*x), "True should"),
