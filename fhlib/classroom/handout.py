@@ -6,6 +6,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from . import assignments, course
+from .quizzes import KEY
 
 
 def chosen(numbers: str | None) -> list[Path]:
@@ -39,8 +40,8 @@ def write_assignments(chapters: list[Path], folder: Path) -> Iterator[str]:
 
 
 def files_with_solutions(folder: Path) -> list[Path]:
-    """List the old copies, backups and checkpoints that would give solutions away with a folder."""
-    return sorted(
+    """List the quiz keys, old copies and backups that would give solutions away with a folder."""
+    return sorted(folder.glob(f"**/quizzes/*{KEY}")) + sorted(
         path
         for inner in {path.parent for path in folder.rglob("*.ipynb")}
         for path, copy in course.copies_in(inner).items()
