@@ -1,6 +1,7 @@
 """Chapter 11's project: its check, its leaderboard, and the file that `fhlib compare` scores."""
 
 import ast
+import csv
 import json
 
 import numpy as np
@@ -91,3 +92,15 @@ def test_each_of_four_frames_is_an_ordinary_small_face_shifted():
 def test_frames_take_no_other_camera(capsys):
     assert main(["compare", "--frames", "--scale", "8"]) != 0
     assert "camera of its own" in capsys.readouterr().err
+
+
+def test_the_gradebook_shows_that_there_is_no_project(tmp_path):
+    work, solutions = course.without_solutions(NOTEBOOK), solutions_in(NOTEBOOK)
+    for cell in work.cells:
+        if (name := course.exercise_of(cell)) and name != "my_recipe":
+            cell.source = f"{solutions[name]}\ncheck({name})"
+    course.write(work, tmp_path / "in" / "Ana.ipynb")
+    main(["check", str(tmp_path / "in"), "--csv", str(tmp_path / "m.csv"), "--timeout", "3600"])
+    (row,) = csv.DictReader((tmp_path / "m.csv").read_text("utf-8-sig").splitlines())
+    assert (row["points"], row["out_of"], row["my_recipe"]) == ("9", "12", "0")
+    assert row["note"].startswith("my_recipe: No project yet")

@@ -48,8 +48,9 @@ def _mathml(element: Element) -> str:
 
 
 def _formula(latex: str, display: str) -> str:
+    known = re.sub(r"\\arg(?![a-z])", r"\\operatorname{arg}", latex)  # The converter lacks \arg.
     try:
-        return _mathml(convert_to_element(latex, display=display))
+        return _mathml(convert_to_element(known, display=display))
     except Exception:  # The converter's errors have no common class.
         return f"<code>{escape(latex)}</code>"
 

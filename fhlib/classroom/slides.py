@@ -35,9 +35,10 @@ def _passages(text: str) -> list[str]:
 
 
 def _bullets(paragraph: str) -> str:
-    """List a paragraph's first sentence, and those that introduce a term in italics or bold."""
+    """List a paragraph's first sentence and those that introduce a term, or all of a calculation."""
     first, *rest = SENTENCE_END.split(paragraph)
-    return "".join(f"- {sentence}\n" for sentence in [first, *filter(TERM.search, rest)])
+    kept = rest if "=" in paragraph else filter(TERM.search, rest)
+    return "".join(f"- {sentence}\n" for sentence in [first, *kept])
 
 
 def _code_slides(cell: NotebookNode) -> Iterator[NotebookNode]:

@@ -40,6 +40,7 @@ def test_a_deck_has_every_picture_and_formula_and_needs_no_network(path):
     formulas = sum(cell.source.count("$$") for cell in shown if cell.cell_type == "markdown") // 2
     assert page.count('<math display="block"') == formulas
     assert not re.search(r'src="(?!data:)|<link|url\(', page)
+    assert not re.findall(r"<m[iot][^>]*>\\\w+", page), "the converter does not know this command"
     assert not re.search(r"&lt;/?(details|summary)|\(1 point\)|<code>[^<]*\\[a-z]{3}", page)
 
 
