@@ -23,6 +23,12 @@ def _globals_read_by(code: CodeType) -> Iterator[str]:
         yield from _globals_read_by(inner)
 
 
+def _modules_of_fhlib_with(name: str, value: Any) -> list[str]:
+    """List the modules that hold a constant. The one that defines it finished loading first."""
+    ours = {key: module for key, module in sys.modules.copy().items() if key.startswith("fhlib.")}
+    return [key for key, module in ours.items() if vars(module).get(name, ...) is value]
+
+
 def _add_definition(name: str, namespace: dict[str, Any], found: dict[str, str]) -> None:
     """Add the code that defines one of a notebook's names to ``found``, after all that it needs."""
     if name in found or name not in namespace:
@@ -45,6 +51,8 @@ def _add_definition(name: str, namespace: dict[str, Any], found: dict[str, str])
         found[name] = f"{name} = {own_name}"
     elif home != "__main__" and getattr(sys.modules.get(home), own_name, ...) is value:
         found[name] = f"from {home} import {own_name}{renamed}"
+    elif homes := _modules_of_fhlib_with(name, value):
+        found[name] = f"from {homes[0]} import {name}"
     elif type(value) in (bool, int, float, str):
         found[name] = f"{name} = {value!r}"
     else:

@@ -62,8 +62,8 @@ def centred_and_rank(rng: np.random.Generator) -> tuple[Array, int]:
 
 
 def gram_eigenpairs(centred: Array, rank: int) -> tuple[Array, Array]:
-    vectors, lengths, _ = np.linalg.svd(centred, full_matrices=False)
-    return lengths[:rank] ** 2, vectors[:, :rank]
+    values, vectors = np.linalg.eigh(centred @ centred.T)
+    return values[::-1][:rank], vectors[:, ::-1][:, :rank].copy()
 
 
 def smallest_eigenpairs(centred: Array, rank: int) -> tuple[Array, Array]:
@@ -99,7 +99,9 @@ def without_signs(result: tuple[Array, ...], *inputs: object) -> tuple[Array, ..
 
 
 def _space_about(mean: Array, faces: Array, rank: int) -> Space:
-    values, basis = covariance_eigenpairs(faces - mean, rank)
+    centred = faces - mean
+    values, vectors = gram_eigenpairs(centred, rank)
+    basis = (vectors.T @ centred).T / np.sqrt(values)
     return faces.mean(axis=0), basis, values / (len(faces) - 1)
 
 
@@ -179,6 +181,18 @@ def clipped_face(coefficients: Array, mean: Array, basis: Array) -> Array:
     return rebuild_face(coefficients, mean, basis).clip(0, 1)
 
 
+def denoise_face(noisy: Array, mean: Array, basis: Array) -> Array:
+    return projected_face(noisy, mean, basis) + mean
+
+
+def denoised_uncentred(noisy: Array, mean: Array, basis: Array) -> Array:
+    return basis @ uncentred_coefficients(noisy, mean, basis) + mean
+
+
+def denoised_without_mean(noisy: Array, mean: Array, basis: Array) -> Array:
+    return denoise_face(noisy, 0 * mean, basis)
+
+
 EXERCISES: dict[str, Exercise] = {
     "rank_for": Exercise(
         variances_and_share,
@@ -197,7 +211,7 @@ EXERCISES: dict[str, Exercise] = {
         {
             "Take the mean, so that 1 is typical at any rank.": summed_strangeness,
             "The variances are already squared.": variances_squared,
-            "Divide by the variances: a direction that varies much is cheap.": times_variances,
+            "Divide by the variances: a large one makes a step usual.": times_variances,
         },
         "For coefficients 2, −3 and variances 4, 3, the answer is (1 + 3) / 2.",
     ),
@@ -263,5 +277,16 @@ EXERCISES: dict[str, Exercise] = {
         },
         "With two coefficients, it is mean + X[0] * basis[:, 0] + X[1] * basis[:, 1].",
         library=("Eigenfaces.reconstruct",),
+    ),
+    "denoise_face": Exercise(
+        face_mean_and_basis,
+        denoise_face,
+        {
+            "That leaves μ out altogether. The model is BX + μ.": denoised_without_mean,
+            "That is BX alone. The model is BX + μ.": projected_face,
+        },
+        "A face that the model can draw should come back unchanged. Try the simplest one.",
+        library=("eigenfaces",),
+        bug=denoised_uncentred,
     ),
 }

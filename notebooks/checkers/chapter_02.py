@@ -1,6 +1,8 @@
 """The exercises of chapter 02: the soft and the hard solver."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.linalg import solve
@@ -10,6 +12,8 @@ from fhlib.geometry import LOW_SHAPE, SHAPE
 from fhlib.images import GREY, Array, flatten
 from fhlib.metrics import psnr
 from fhlib.resample import downsample, nearest
+
+from .parts import LibraryParts
 
 Solver = Callable[..., Array]
 Split = tuple[Array, Array, Array]
@@ -223,8 +227,58 @@ def hard_fault(result: Array, C: Array, variances: Array, y: Array) -> str | Non
     if not np.allclose(C @ result, y, atol=1e-4):
         return "C @ X is not y, so look at u1: it solves R1.T @ u1 = y, with the transpose."
     if not np.allclose(result, hard_solution(C, variances, y), atol=1e-4):
-        return "X meets the data, so u1 is right. A cheaper X exists: compare u2 with Eq. 22."
+        return "X meets the data, so u1 is right. A likelier X exists: compare u2 with Eq. 22."
     return None
+
+
+def matrix_variances_and_noise(rng: np.random.Generator) -> tuple[Array, Array, float]:
+    return *wide_system(rng)[:2], rng.uniform(0.3, 0.8)
+
+
+def gain_matrix(C: Array, variances: Array, noise_variance: float) -> Array:
+    weighted = C * variances
+    bracket = weighted @ C.T + noise_variance * np.eye(len(C), dtype=C.dtype)
+    return solve(bracket, weighted).T
+
+
+def gain_without_noise(C: Array, variances: Array, noise_variance: float) -> Array:
+    return gain_matrix(C, variances, 0)
+
+
+def gain_with_inverse_prior(C: Array, variances: Array, noise_variance: float) -> Array:
+    return gain_matrix(C, 1 / variances, noise_variance)
+
+
+def gain_with_noise_everywhere(C: Array, variances: Array, noise_variance: float) -> Array:
+    return solve(C * variances @ C.T + noise_variance, C * variances).T
+
+
+def parts_space_and_faces(rng: np.random.Generator) -> tuple[Any, Split, Array, float]:
+    parts = LibraryParts(EXERCISES, "shrunk_system soft_solution hard_solution gain_matrix")
+    mean, basis = rng.random(SHAPE).ravel(), rng.normal(size=(SHAPE[0] * SHAPE[1], 5))
+    space = mean, basis, rng.uniform(0.2, 3, 5)
+    return parts, space, rng.random((3, *LOW_SHAPE)), rng.uniform(5, 20)
+
+
+def _global_faces(parts: Any, space: Split, lows: Array, noise: float, *, flaw: str = "") -> Array:
+    """Infer global faces, rightly or with one of the mistakes that the chapter warns of."""
+    mean, basis, variances = space
+    eigenfaces = (basis if flaw == "reshaped" else basis.T).reshape(-1, *SHAPE)
+    C, _ = parts.shrunk_system(mean.reshape(SHAPE), eigenfaces, lows[0])
+    offsets = lows if flaw == "uncentred" else lows - downsample(mean.reshape(SHAPE))
+    coefficients = flatten(offsets) @ parts.gain_matrix(C, variances, noise).T
+    return (coefficients @ basis.T + (flaw != "no mean") * mean).reshape(-1, *SHAPE)
+
+
+def global_faces(parts: Any, space: Split, lows: Array, noise_variance: float) -> Array:
+    return _global_faces(parts, space, lows, noise_variance)
+
+
+JOINING_SLIPS = {
+    "reshaped": "The eigenfaces are the columns of basis. Transpose it before you reshape it.",
+    "uncentred": "G multiplies y, which is the small face minus the shrunk mean face.",
+    "no mean": "That is BX. Add the mean face.",
+}
 
 
 EXERCISES: dict[str, Exercise] = {
@@ -314,5 +368,36 @@ EXERCISES: dict[str, Exercise] = {
         points=3,
         fault=hard_fault,
         library=("constraints", "posterior"),
+    ),
+    "gain_matrix": Exercise(
+        matrix_variances_and_noise,
+        gain_matrix,
+        {
+            "noise_variance has no effect. Add σ² Id inside the bracket.": gain_without_noise,
+            "This form has Λ itself, not its inverse.": gain_with_inverse_prior,
+            "That adds σ² to every entry. It belongs on the diagonal.": gain_with_noise_everywhere,
+        },
+        "Try it on the toy: C = [[0.5, 0.5]], variances [3, 1] and σ² = 1 give [[0.75], [0.25]].",
+        library=("constraints", "posterior"),
+    ),
+    "global_faces": Exercise(
+        parts_space_and_faces,
+        global_faces,
+        {hint: partial(_global_faces, flaw=flaw) for flaw, hint in JOINING_SLIPS.items()},
+        "For one face, it is basis @ G @ y + mean, reshaped to (128, 96).",
+        points=2,
+        trials=2,
+        library=("constraints", "posterior"),
+    ),
+    "ridge_coefficients": Exercise(
+        tall_system_and_noise,
+        soft_solution,
+        {
+            "The extra rows are squared with the rest, so they need σ, not σ².": noise_squared,
+            "noise_variance has no effect now.": noise_left_out,
+        },
+        "Write out the sum of squares that lstsq minimises, and compare it with Eq. 25.",
+        library=("constraints", "posterior"),
+        bug=prior_not_inverted,
     ),
 }

@@ -1,6 +1,8 @@
 """The exercises of chapter 03: the Markov network's costs and messages, and the bilateral filter."""
 
 from functools import partial
+from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -8,10 +10,13 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from fhlib.bilateral import bilateral
 from fhlib.exercises.judging import Exercise
-from fhlib.images import Array
+from fhlib.images import Array, flatten
 from fhlib.markov import Candidates
+from fhlib.patches import blend, cut
 from fhlib.propagation import Grid, propagate
 from fhlib.resample import blur
+
+from .parts import LibraryParts
 
 ROWS, COLS, LABELS = 4, 6, 5
 """A small grid, with a different length on each axis."""
@@ -157,18 +162,59 @@ def _along_rows_only(own: Array, across: Array, down: Array, rounds: int) -> Arr
     return _min_sum(own, across, 0 * down, rounds)
 
 
-def _flawed_min_sum(own: Array, across: Array, down: Array, rounds: int, *, flaw: str) -> Array:
-    """Pass messages in the chapter's order, with one of the mistakes that it warns of."""
+_PASSING_SLIPS = {
+    "unswapped": "Going left and up, swap the last two axes of the pairwise costs.",
+    "echo": "That echoes: a sender must leave out what it heard from the receiver.",
+    "wrong side": "The wrong message is left out. Going right, leave out what came from the right.",
+    "adding": "A new message replaces the old one. Do not add them up.",
+}
+_RIGHT, _DOWN, _LEFT, _UP = _SIDES = (0, 1, 2, 3)
+_SCHEDULES = [
+    [(_RIGHT,), (_DOWN,), (_LEFT,), (_UP,)],
+    [(_RIGHT,), (_LEFT,), (_DOWN,), (_UP,)],
+    [_SIDES],
+]
+"""The usual orders of one round. Directions in one tuple send at the same time."""
+
+
+def _flawed_min_sum(
+    own: Array,
+    across: Array,
+    down: Array,
+    rounds: int,
+    *,
+    flaw: str,
+    sides: tuple[int, ...] = _SIDES,
+    schedule: Any = _SCHEDULES[0],
+) -> Array:
+    """Pass messages, with one of the mistakes that the chapter warns of in some of the directions."""
     left, right, upper, lower = np.s_[:, :-1], np.s_[:, 1:], np.s_[:-1], np.s_[1:]
-    back = (across, down) if flaw == "unswapped" else (across.mT, down.mT)
-    routes = zip((left, upper, right, lower), (right, lower, left, upper), (across, down, *back))
+    routes = [(left, right), (upper, lower), (right, left), (lower, upper)]
     heard = np.zeros((4, *own.shape))
-    for side, (senders, receivers, cost) in list(enumerate(routes)) * rounds:
-        knowledge = own + heard.sum(axis=0) - (flaw != "echo") * heard[(side + 2) % 4]
-        kept = heard[side][receivers] * (flaw == "adding")
-        heard[side][receivers] = kept + _send_messages(knowledge[senders], cost)
+    for together in schedule * rounds:
+        before = heard.copy()
+        for side in together:
+            (senders, receivers), slip = routes[side], flaw if side in sides else ""
+            cost = (across, down)[side % 2]
+            cost = cost.mT if side in (_LEFT, _UP) and slip != "unswapped" else cost
+            left_out = before[side if slip == "wrong side" else (side + 2) % 4] * (slip != "echo")
+            message = _send_messages((own + before.sum(axis=0) - left_out)[senders], cost)
+            heard[side][receivers] = message + before[side][receivers] * (slip == "adding")
     belief = heard.sum(axis=0) + own * (flaw != "no own cost")
     return belief.argmax(axis=-1) if flaw == "highest" else belief.argmin(axis=-1)
+
+
+def _slips_that_give(labels: Array, *grid: Any) -> list[str]:
+    """List the hints of the mistakes that give these labels, in one direction or all, in any order."""
+    variants = list(product([_SIDES, *((side,) for side in _SIDES)], _SCHEDULES))
+    return [
+        hint
+        for flaw, hint in _PASSING_SLIPS.items()
+        if any(
+            np.array_equal(labels, _flawed_min_sum(*grid, flaw=flaw, sides=sides, schedule=order))
+            for sides, order in variants
+        )
+    ]
 
 
 def _labelling_fault(
@@ -178,10 +224,12 @@ def _labelling_fault(
     if not wrong:
         return None
     if rounds == 0:
-        return "With rounds = 0 no message is sent, so each node takes its lowest own cost."
+        return "With rounds = 0 no message is sent, so each node takes its lowest unary cost."
+    if hints := _slips_that_give(labels, own, across, down, rounds):
+        return "Look at each of the four directions. " + " Or else: ".join(hints)
     return (
         f"{wrong} of the {labels.size} labels differ from the exact minimum. A slip in one "
-        "direction is enough, so take each of the four through the three steps: what is left out, "
+        "direction is enough, so check each of the four: what is left out, "
         "whether the axes are swapped, and what is replaced. Then try two nodes, on paper too."
     )
 
@@ -242,6 +290,123 @@ def _mean_of_last(patches: Array, count: int) -> Array:
 
 def _mean_of_one_more(patches: Array, count: int) -> Array:
     return _top_mean(patches, count + 1)
+
+
+def _key_basis(rng: Generator) -> Array:
+    return np.linalg.qr(rng.normal(size=(36, 8)))[0]
+
+
+def _face_and_key_basis(rng: Generator) -> tuple[Array, Array]:
+    return rng.random((4 * ROWS, 4 * COLS)), _key_basis(rng)
+
+
+def _patch_keys(smooth: Array, key_basis: Array) -> Array:
+    return _keys_of_the_face(smooth - blur(smooth, 2), key_basis)
+
+
+def _keys_of_the_face(smooth: Array, key_basis: Array) -> Array:
+    return flatten(cut(smooth)) @ key_basis
+
+
+def _keys_of_the_blur(smooth: Array, key_basis: Array) -> Array:
+    return _keys_of_the_face(blur(smooth, 2), key_basis)
+
+
+def _examples(rng: Generator, count: int = 7) -> tuple[Array, Array, Array]:
+    smooth, truth = rng.random((2, count, 4 * ROWS, 4 * COLS))
+    return smooth, truth, _key_basis(rng)
+
+
+def _build_database(smooth: Array, truth: Array, key_basis: Array) -> tuple[Array, Array]:
+    return _patch_keys(smooth, key_basis), cut(truth - smooth)
+
+
+def _database_keyed_by_truth(smooth: Array, truth: Array, key_basis: Array) -> tuple[Array, Array]:
+    return _patch_keys(truth, key_basis), cut(truth - smooth)
+
+
+def _database_of_true_patches(smooth: Array, truth: Array, key_basis: Array) -> tuple[Array, Array]:
+    return _patch_keys(smooth, key_basis), cut(truth)
+
+
+def _database_and_query(rng: Generator) -> tuple[tuple[Array, Array], Array, int]:
+    return _build_database(*_examples(rng, 9)), rng.normal(0, 0.3, (ROWS, COLS, 8)), LABELS
+
+
+def _select(database: tuple[Array, Array], order: Array) -> tuple[Array, Array]:
+    """Take the examples that ``order`` (k, rows, cols) names at each node."""
+    y, x = np.indices(order.shape[1:])
+    keys, patches = (np.moveaxis(table[order, y, x], 0, 2) for table in database)
+    return keys, patches
+
+
+def _key_distances(database: tuple[Array, Array], query: Array) -> Array:
+    return np.sum((database[0] - query) ** 2, axis=-1)
+
+
+def _nearest_candidates(database: tuple[Array, Array], query: Array, k: int) -> tuple[Array, Array]:
+    return _select(database, _key_distances(database, query).argsort(axis=0)[:k])
+
+
+def _farthest(database: tuple[Array, Array], query: Array, k: int) -> tuple[Array, Array]:
+    return _select(database, _key_distances(database, query).argsort(axis=0)[::-1][:k])
+
+
+def _nearest_faces(database: tuple[Array, Array], query: Array, k: int) -> tuple[Array, Array]:
+    order = _key_distances(database, query).sum(axis=(1, 2)).argsort()[:k]
+    return _select(database, order[:, None, None] + np.zeros(query.shape[:2], int))
+
+
+def _parts_face_and_database(rng: Generator) -> tuple[Any, Array, tuple[Array, Array], Array]:
+    names = "patch_keys nearest_candidates own_costs pair_costs min_sum bilateral_filter"
+    smooth, truth, key_basis = _examples(rng, 30)
+    database = _build_database(smooth, smooth + 0.6 * (truth - 0.5), key_basis)
+    return LibraryParts(EXERCISES, names), rng.random(smooth.shape[1:]), database, key_basis
+
+
+def _detailed(parts: Any, smooth: Array, database: Any, key_basis: Array, flaw: str = "") -> Array:
+    """Run the second step and the filter, rightly or with one mistake."""
+    query = parts.patch_keys(smooth, key_basis)
+    keys, patches = parts.nearest_candidates(database, query, 20)
+    rounds = 0 if flaw == "best key" else 4
+    labels = parts.min_sum(parts.own_costs(keys, query), *parts.pair_costs(patches), rounds)
+    y, x = np.indices(np.shape(labels))
+    local = blend(patches[y, x, np.asarray(labels, int)])
+    if flaw == "filter first":
+        return parts.bilateral_filter(smooth, 0.8, 0.1) + local
+    face = local if flaw == "local alone" else smooth + local
+    return face if flaw == "no filter" else parts.bilateral_filter(face, 0.8, 0.1)
+
+
+def _add_detail(parts: Any, smooth: Array, database: Any, key_basis: Array) -> Array:
+    return _detailed(parts, smooth, database, key_basis)
+
+
+_JOINING_SLIPS = {
+    "best key": "That takes the nearest key at each node. Use the labels from min_sum.",
+    "no filter": "The sum is right. Now filter it.",
+    "filter first": "That filters the global face alone. Add the residue first.",
+    "local alone": "That is the residue alone. Add the global face before you filter.",
+}
+
+
+def _image_and_tone(rng: Generator) -> tuple[Array, float]:
+    image, _, tone = _image_and_widths(rng)
+    return image, tone
+
+
+def _row_filter(image: Array, tone: float, flaw: str = "") -> Array:
+    """Filter along the rows with the spatial weights 1, 2, 1, rightly or with one mistake."""
+    padded = np.pad(image, [(0, 0), (1, 1)], mode="edge")
+    neighbours = np.array([padded[:, :-2], image, padded[:, 2:]])
+    similar = np.exp(-((neighbours - image) ** 2) / (2 * tone**2)) ** (flaw != "plain blur")
+    weights = np.reshape([1, 2, 1], (3, 1, 1)) * similar
+    divisor = {"fixed": 4, "one mean": weights.sum(axis=0).mean()}.get(flaw, weights.sum(axis=0))
+    return np.sum(weights * neighbours, axis=0) / divisor
+
+
+def _smooth_rows(image: Array, tone: float) -> Array:
+    return _row_filter(image, tone)
 
 
 _SQUARE = "Square each difference, in place of taking its absolute value."
@@ -322,20 +487,12 @@ EXERCISES: dict[str, Exercise] = {
         _grid_without_loops,
         _min_sum,
         {
-            "These are the labels of lowest own cost: no message reaches the beliefs.": (
+            "These are the labels of lowest unary cost: no message reaches the beliefs.": (
                 _without_messages
             ),
             "Messages travel along the rows only. Send them down and up too.": _along_rows_only,
-            "Going left and up, swap the last two axes of the pair costs.": partial(
-                _flawed_min_sum, flaw="unswapped"
-            ),
-            "That echoes: a sender must leave out what it heard from the receiver.": partial(
-                _flawed_min_sum, flaw="echo"
-            ),
-            "A new message replaces the old one. Do not add them up.": partial(
-                _flawed_min_sum, flaw="adding"
-            ),
-            "The final belief includes the node's own cost.": partial(
+            **{hint: partial(_flawed_min_sum, flaw=flaw) for flaw, hint in _PASSING_SLIPS.items()},
+            "The final belief includes the node's unary cost.": partial(
                 _flawed_min_sum, flaw="no own cost"
             ),
             "Beliefs are energies, so take the lowest.": partial(_flawed_min_sum, flaw="highest"),
@@ -369,5 +526,65 @@ EXERCISES: dict[str, Exercise] = {
             "That averages one candidate too many.": _mean_of_one_more,
         },
         "The candidates lie along axis 2.",
+    ),
+    "patch_keys": Exercise(
+        _face_and_key_basis,
+        _patch_keys,
+        {
+            "Those are patches of the face itself. Subtract its blur first.": _keys_of_the_face,
+            "Those are patches of the blur. The mid band is the face minus it.": _keys_of_the_blur,
+        },
+        "The blur's width is 2, and each patch is flattened row by row.",
+        library=("markov",),
+    ),
+    "build_database": Exercise(
+        _examples,
+        _build_database,
+        {
+            "Take the keys from the global faces: a new face has no truth.": (
+                _database_keyed_by_truth
+            ),
+            "Those are patches of the truth. Store what the global face lacks.": (
+                _database_of_true_patches
+            ),
+        },
+        "The keys come from smooth, and the patches from the residues, truth − smooth.",
+        library=("markov",),
+    ),
+    "nearest_candidates": Exercise(
+        _database_and_query,
+        _nearest_candidates,
+        {
+            "Those are the farthest keys. Take the nearest.": _farthest,
+            "That takes the same examples at every node. Each node ranks them itself.": (
+                _nearest_faces
+            ),
+        },
+        "At each node, sort the examples by squared distance between keys, the nearest first.",
+        points=2,
+        library=("markov", "search"),
+    ),
+    "add_detail": Exercise(
+        _parts_face_and_database,
+        _add_detail,
+        {hint: partial(_detailed, flaw=flaw) for flaw, hint in _JOINING_SLIPS.items()},
+        "Check the settings: 20 candidates, 4 rounds, and filter widths of 0.8 and 0.1.",
+        points=2,
+        trials=2,
+        library=("markov", "two_step"),
+    ),
+    "smooth_rows": Exercise(
+        _image_and_tone,
+        _smooth_rows,
+        {
+            "That is a plain blur now: tone has no effect.": partial(
+                _row_filter, flaw="plain blur"
+            ),
+            "That divides every pixel by one number. Each needs its own.": partial(
+                _row_filter, flaw="one mean"
+            ),
+        },
+        "Work out by hand what it makes of the row 100, 104, 160, with a tone of 20.",
+        bug=partial(_row_filter, flaw="fixed"),
     ),
 }
