@@ -1,4 +1,4 @@
-"""PSNR of the global face: rank against softness, then noise and misalignment."""
+"""PSNR of the global face: rank against softness, then noise, misalignment and sharpness."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,9 @@ from scipy import ndimage
 import fhlib
 from fhlib.constraints import GlobalSolver
 from fhlib.images import GREY, Array
+
+FEATURES = np.s_[:, 48:108, 16:80]
+"""The eyes, nose and mouth of a stack of faces."""
 
 
 def measure(faces: fhlib.FaceSet) -> Iterator[tuple[str, Array]]:
@@ -31,3 +34,5 @@ def measure(faces: fhlib.FaceSet) -> Iterator[tuple[str, Array]]:
             )
             for damage, quality in zip(damages, damaged):
                 yield f"{name}, {training}, loss to {damage}", clean - quality
+            result = solve(low, rank=rank, variance=variance * GREY**2).clip(0, 1)
+            yield f"{name}, {training}, detail", fhlib.detail(truth[FEATURES], result[FEATURES])

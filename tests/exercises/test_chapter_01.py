@@ -87,6 +87,11 @@ RIGHT = {
         lambda x, mean, basis: sum((a * column for a, column in zip(x, basis.T)), mean),
         lambda x, mean, basis: mean + basis @ np.pad(x, (0, basis.shape[1] - len(x))),
     ],
+    "denoise_face": [
+        lambda n, m, b: m + b @ b.T @ (n - m),
+        lambda n, m, b: m + b @ np.linalg.lstsq(b, n - m)[0],
+        lambda n, m, b: sum((column @ (n - m) * column for column in b.T), m),
+    ],
 }
 SLIPS = {
     "rank_for": [
@@ -127,6 +132,11 @@ SLIPS = {
         (lambda x, mean, basis: basis[:, -len(x) :] @ x + mean, "the last"),
         (lambda x, mean, basis: np.clip(basis[:, : len(x)] @ x + mean, 0, 1), "not clip"),
         (lambda x, mean, basis: basis @ x + mean, "ValueError"),
+    ],
+    "denoise_face": [
+        (lambda n, m, b: m + b @ b.T @ n, "Not mended yet"),
+        (lambda n, m, b: b @ b.T @ n, "altogether"),
+        (lambda n, m, b: b @ b.T @ (n - m), "BX alone"),
     ],
 }
 test_answers = answers_test("01", RIGHT, SLIPS)

@@ -72,6 +72,37 @@ def by_multipliers(c, variances, y):
     return solve(system, np.pad(y, (len(variances), 0)))[: len(variances)]
 
 
+def one_by_one(parts, space, lows, noise, *, turn=np.transpose, add_mean=True):
+    mean, basis, variances = space
+    pictures = mean.reshape(128, 96), turn(basis).reshape(-1, 128, 96)
+    systems = [parts.shrunk_system(*pictures, low) for low in lows]
+    solved = [parts.soft_solution(C, variances, y, noise) for C, y in systems]
+    return [(basis @ x + add_mean * mean).reshape(128, 96) for x in solved]
+
+
+def by_gain(parts, space, lows, noise, *, centre=True):
+    mean, basis, variances = space
+    C, minus_mean = parts.shrunk_system(
+        mean.reshape(128, 96), basis.T.reshape(-1, 128, 96), 0 * lows[0]
+    )
+    y = lows.reshape(-1, 768) + centre * minus_mean
+    gain = parts.gain_matrix(C, variances, noise_variance=noise)
+    return (np.einsum("pr,rm,nm->np", basis, gain, y, optimize=True) + mean).reshape(-1, 128, 96)
+
+
+def without_parts(parts, space, lows, noise):
+    mean, basis, variances = space
+    C = downsample(basis.T.reshape(-1, 128, 96)).reshape(-1, 768).T
+    y = (lows - downsample(mean.reshape(128, 96))).reshape(-1, 768).T
+    return ((basis @ solve(C.T @ C + np.diag(noise / variances), C.T @ y)).T + mean).reshape(
+        -1, 128, 96
+    )
+
+
+def stacked(C, y, diagonal):
+    return lstsq(np.vstack([C, np.diag(diagonal)]), np.append(y, 0 * diagonal))[0]
+
+
 RIGHT = {
     "data_error": [
         lambda high, low: 255 * np.abs(downsample(high) - low).max(),
@@ -102,6 +133,19 @@ RIGHT = {
         by_qr(),
         by_multipliers,
         lambda c, v, y: np.sqrt(v) * (pinv(c * np.sqrt(v)) @ y),
+    ],
+    "gain_matrix": [
+        lambda C, v, s: np.diag(v) @ C.T @ inv(C @ np.diag(v) @ C.T + s * np.eye(len(C))),
+        lambda C, v, s: solve(C.T @ C + np.diag(s / v), C.T),
+        lambda C, v, s: (
+            (v**0.5)[:, None] * pinv(np.hstack([C * v**0.5, s**0.5 * np.eye(len(C))]))[: len(v)]
+        ),
+    ],
+    "global_faces": [one_by_one, by_gain, without_parts],
+    "ridge_coefficients": [
+        lambda C, v, y, s: stacked(C, y, np.sqrt(s / v)),
+        lambda C, v, y, s: stacked(C * v**0.5, y, np.full(len(v), s**0.5)) * v**0.5,
+        lambda C, v, y, s: solve(C.T @ C + np.diag(s / v), C.T @ y),
     ],
 }
 SLIPS = {
@@ -151,6 +195,22 @@ SLIPS = {
         (by_qr(power=1), "inverse of Λ"),
         (by_qr(power=-2), "u1 is right"),
         (by_qr(side=np.asarray), "with the transpose"),
+    ],
+    "gain_matrix": [
+        (lambda C, v, s: (C * v).T @ inv(C * v @ C.T), "no effect"),
+        (lambda C, v, s: (C * v).T @ inv(C * v @ C.T + s), "diagonal"),
+        (lambda C, v, s: solve(C * v @ C.T + s * np.eye(len(C)), C * v), "transposed"),
+    ],
+    "global_faces": [
+        (lambda *a: one_by_one(*a, turn=np.asarray), "Transpose"),
+        (lambda *a: one_by_one(*a, add_mean=False), "Add the mean"),
+        (lambda *a: by_gain(*a, centre=False), "shrunk mean"),
+        (lambda parts, *a: parts.global_faces(parts, *a), "parts has no global_faces"),
+    ],
+    "ridge_coefficients": [
+        (lambda C, v, y, s: stacked(C, y, np.sqrt(s * v)), "Not mended yet"),
+        (lambda C, v, y, s: stacked(C, y, s / np.sqrt(v)), "not σ²"),
+        (lambda C, v, y, s: stacked(C, y, 1 / np.sqrt(v)), "no effect"),
     ],
 }
 test_answers = answers_test("02", RIGHT, SLIPS)

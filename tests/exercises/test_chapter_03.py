@@ -8,6 +8,8 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from fhlib.exercises import EXERCISES
+from fhlib.patches import blend, cut
+from fhlib.resample import blur
 
 
 def overlap(left, right):
@@ -54,9 +56,9 @@ def send(knowledge, cost):
     return zeroed((knowledge[..., None] + cost).min(axis=-2))
 
 
-def in_turn(own, across, down, rounds, *, swap=True, echo=0, keep=0, final=np.argmin):
+def in_turn(own, across, down, rounds, *, swap=True, echo=0, echo_up=0, keep=0, final=np.argmin):
     left, above, right, below = np.zeros((4, *own.shape))
-    back, up = (across.mT, down.mT) if swap else (across, down)
+    back, up = across.mT if swap else across, down.mT if swap is True else down
     for _ in range(rounds):
         known = own + left + above + below + echo * right
         left[:, 1:] = keep * left[:, 1:] + send(known[:, :-1], across)
@@ -64,7 +66,7 @@ def in_turn(own, across, down, rounds, *, swap=True, echo=0, keep=0, final=np.ar
         above[1:] = keep * above[1:] + send(known[:-1], down)
         known = own + right + above + below + echo * left
         right[:, :-1] = keep * right[:, :-1] + send(known[:, 1:], back)
-        known = own + below + left + right + echo * above
+        known = own + below + left + right + (echo + echo_up) * above
         below[:-1] = keep * below[:-1] + send(known[1:], up)
     return final(own + left + above + right + below, axis=-1)
 
@@ -121,6 +123,51 @@ def by_shifts(image, place, tone):
     return np.average(moved, axis=0, weights=np.exp(-exponents / 2)).astype(np.float32)
 
 
+def keys_of(face, basis, *, band=lambda face: face - blur(face, 2)):
+    return np.einsum("...ab,abk->...k", cut(band(face)), basis.reshape(6, 6, 8))
+
+
+def search(database, query, k, *, rank=np.argsort):
+    keys, residues = (np.moveaxis(table, 0, 2) for table in database)
+    order = rank(np.linalg.norm(keys - query[:, :, None], axis=-1))[..., :k]
+    return at_each_node(lambda t, o: t[o], keys, order), at_each_node(
+        lambda t, o: t[o], residues, order
+    )
+
+
+def search_along_axis(database, query, k):
+    order = ((database[0] - query) ** 2).mean(axis=-1).argsort(axis=0)[:k, ..., None]
+    keys = np.take_along_axis(database[0], order, 0)
+    return np.moveaxis(keys, 0, 2), np.moveaxis(
+        np.take_along_axis(database[1], order[..., None], 0), 0, 2
+    )
+
+
+def joined(parts, smooth, database, basis, *, rounds=4, widths=(0.8, 0.1), keep=1, pick=None):
+    keys, patches = parts.nearest_candidates(
+        database, query := parts.patch_keys(smooth, basis), k=20
+    )
+    labels = parts.min_sum(parts.own_costs(keys, query), *parts.pair_costs(patches), rounds)
+    chosen = pick(patches, labels) if pick else at_each_node(lambda p, c: p[c], patches, labels)
+    face = keep * smooth + blend(chosen)
+    return parts.bilateral_filter(face, *widths) if widths else face
+
+
+def along_rows(image, tone, *, divisor=lambda weights: weights.sum(axis=-1)):
+    windows = sliding_window_view(np.pad(image, [(0, 0), (1, 1)], "edge"), 3, axis=1)
+    weights = [1, 2, 1] * np.exp(-(((windows - image[..., None]) / tone) ** 2) / 2)
+    return (weights * windows).sum(axis=-1) / divisor(weights)
+
+
+def row_by_row(image, tone):
+    def one(window):
+        return np.average(
+            window, weights=[1, 2, 1] * np.exp(-((window - window[1]) ** 2) / 2 / tone**2)
+        )
+
+    return ndimage.generic_filter(image, one, (1, 3), mode="nearest")
+
+
 RIGHT = {
     "overlap_cost": [
         overlap,
@@ -150,6 +197,29 @@ RIGHT = {
         lambda p, count: p.cumsum(axis=2)[:, :, count - 1] / count,
         lambda p, count: sum(p[:, :, i] for i in range(count)) / count,
     ],
+    "patch_keys": [
+        keys_of,
+        lambda face, basis: (cut(face) - cut(blur(face, 2))).reshape(4, 6, 36) @ basis,
+        lambda face, basis: at_each_node(lambda p: basis.T @ p.ravel(), cut(face - blur(face, 2))),
+    ],
+    "build_database": [
+        lambda s, t, b: (keys_of(s, b), cut(t - s)),
+        lambda s, t, b: ([keys_of(face, b) for face in s], cut(t) - cut(s)),
+        lambda s, t, b: [
+            np.array(x) for x in zip(*((keys_of(f, b), cut(g - f)) for f, g in zip(s, t)))
+        ],
+    ],
+    "nearest_candidates": [
+        search,
+        search_along_axis,
+        partial(search, rank=lambda distances: np.argsort(-distances)[..., ::-1]),
+    ],
+    "add_detail": [
+        joined,
+        partial(joined, pick=lambda p, c: p[*np.indices(c.shape), c]),
+        partial(joined, pick=lambda p, c: np.einsum("yxk,yxkab->yxab", np.eye(20)[c], p)),
+    ],
+    "smooth_rows": [along_rows, row_by_row, lambda i, tone: along_rows(i[:, ::-1], tone)[:, ::-1]],
 }
 SLIPS = {
     "overlap_cost": [
@@ -188,7 +258,9 @@ SLIPS = {
         (partial(in_turn, echo=1), "echoes"),
         (partial(in_turn, keep=1), "replaces"),
         (partial(in_turn, final=np.argmax), "lowest"),
-        (partial(all_at_once, echo=True), "exact minimum"),
+        (partial(all_at_once, echo=True), "echoes"),
+        (lambda own, across, down, n: in_turn(own, across, down, n, swap="left"), "swap"),
+        (partial(in_turn, echo_up=1), "echoes"),
         (lambda own, across, down, rounds: in_turn(own, across, 0 * down, rounds), "rows only"),
         (lambda own, across, down, rounds: in_turn(own, across, down, 30), "rounds = 0"),
         (lambda own, across, down, rounds: in_turn(own, across, down, min(rounds, 1)), "exact"),
@@ -206,6 +278,32 @@ SLIPS = {
         (lambda p, count: p.mean(axis=2), "all the candidates"),
         (lambda p, count: p[:, :, -count:].mean(axis=2), "first"),
         (lambda p, count: p[:, :, : count + 1].mean(axis=2), "too many"),
+    ],
+    "patch_keys": [
+        (partial(keys_of, band=np.asarray), "Subtract its blur"),
+        (partial(keys_of, band=lambda face: blur(face, 2)), "patches of the blur"),
+        (partial(keys_of, band=lambda face: face - blur(face, 1)), "width is 2"),
+    ],
+    "build_database": [
+        (lambda s, t, b: (keys_of(t, b), cut(t - s)), "no truth"),
+        (lambda s, t, b: (keys_of(s, b), cut(t)), "lacks"),
+        (lambda s, t, b: (keys_of(s, b), cut(s - t)), "sign is flipped"),
+    ],
+    "nearest_candidates": [
+        (partial(search, rank=lambda distances: np.argsort(-distances)), "farthest"),
+        (partial(search, rank=lambda d: np.argsort(0 * d + (d**2).sum(axis=(0, 1)))), "every node"),
+        (lambda *a: search(*a)[::-1], "wrong order"),
+    ],
+    "add_detail": [
+        (partial(joined, rounds=0), "min_sum"),
+        (partial(joined, widths=None), "filter it"),
+        (partial(joined, keep=0), "residue alone"),
+        (partial(joined, widths=(1, 0.1)), "settings"),
+    ],
+    "smooth_rows": [
+        (partial(along_rows, divisor=lambda weights: 4), "Not mended yet"),
+        (partial(along_rows, divisor=lambda weights: weights.sum(axis=-1).mean()), "its own"),
+        (lambda image, tone: along_rows(image, 1e6), "plain blur"),
     ],
 }
 test_answers = answers_test("03", RIGHT, SLIPS)

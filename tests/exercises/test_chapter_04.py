@@ -4,10 +4,20 @@ from functools import partial
 import numpy as np
 from answers import answers_test
 from numpy.linalg import lstsq, norm
-from scipy import linalg
+from scipy import linalg, ndimage
 
-from fhlib.alignment import BLEND, normalise
-from fhlib.geometry import move
+from fhlib.alignment import BLEND, Surroundings, normalise
+from fhlib.geometry import (
+    LOW_TEMPLATE,
+    TEMPLATE,
+    affine_between,
+    move,
+    pixel_grid,
+    rescale,
+    transform,
+    warp,
+)
+from fhlib.resample import bicubic
 
 
 def error(found, true):
@@ -90,9 +100,10 @@ def restarts(descend, cost, guess, draws, *, remember=True, follow=True):
     return min(ends, key=cost)
 
 
-def restarts_in_batches(descend, cost, guess, draws):
+def restarts_in_batches(descend, cost, guess, draws, *, with_guess=False):
+    ends = [guess] * with_guess
     for rows in draws:
-        ends = [guess, *map(descend, move(guess, rows[:, :2], rows[:, 2], rows[:, 3]))]
+        ends += map(descend, move(guess, rows[:, :2], rows[:, 2], rows[:, 3]))
         guess = ends[np.argmin([cost(end) for end in ends])]
     return guess
 
@@ -110,6 +121,42 @@ def restarts_one_by_one(descend, cost, guess, draws, *, hold=True, judge_end=Tru
 
 def distances(align, starts, true):
     return np.array([norm(align(start) - true, axis=1).mean() for start in starts])
+
+
+def joined(parts, photo, guess, mean, precision, draws, *, sign=1, back=True, steps=6, shape=float):
+    nearby = Surroundings.of(photo, guess)
+
+    def sample(p):
+        return [part[..., 0, :] for part in nearby.sample(np.array([p]))]
+
+    def cost(p):
+        residual = mean - normalise(sample(p)[0])[0]
+        return shape(sign * np.sum(np.outer(residual, residual) * precision))
+
+    descend = partial(parts.lucas_kanade, sample, mean=mean, precision=precision, steps=steps)
+    best = parts.best_of_restarts(descend, cost, LOW_TEMPLATE, draws)
+    return nearby.to_photo(best) if back else best
+
+
+def pasted(find, align, hallucinate, photo, fade, *, grow=lambda p: 4 * p + 1.5, subtract=1):
+    def added(p):
+        low = warp(photo, affine_between(LOW_TEMPLATE, p), (32, 24))
+        detail = fade * hallucinate(low) - subtract * fade * bicubic(low)
+        return warp(detail, affine_between(grow(p), TEMPLATE), bicubic(photo).shape)
+
+    return bicubic(photo) + sum(added(align(photo, guess)) for guess in find(photo))
+
+
+def cropped(picture, p, *, order=1):
+    x, y = transform(affine_between(LOW_TEMPLATE, p), pixel_grid((32, 24))).T
+    return ndimage.map_coordinates(picture, [y, x], order=order, mode="nearest").reshape(32, 24)
+
+
+def by_matrix(picture, p):
+    affine = affine_between(LOW_TEMPLATE, p)
+    return ndimage.affine_transform(
+        picture.T, affine, output_shape=(24, 32), order=1, mode="nearest"
+    ).T
 
 
 RIGHT = {
@@ -136,6 +183,13 @@ RIGHT = {
         lambda align, starts, true: np.mean(norm([*map(align, starts)] - true, axis=2).sum(1) < 3),
         lambda *given: 1 - sum(d >= 1 for d in distances(*given)) / len(given[1]),
     ],
+    "align_face": [joined, partial(joined, shape=np.sqrt), partial(joined, sign=0.5)],
+    "enlarge_photo": [
+        pasted,
+        partial(pasted, grow=lambda p: rescale(p, 4)),
+        lambda find, *rest: pasted(lambda photo: find(photo)[::-1], *rest),
+    ],
+    "read_crop": [cropped, by_matrix, lambda picture, p: cropped(picture.T, p[:, ::-1])],
 }
 SLIPS = {
     "landmark_error": [
@@ -151,7 +205,7 @@ SLIPS = {
         (lambda image, goal: lstsq(slopes_of(image), (goal - image).ravel()), "tuple"),
     ],
     "warp_jacobian": [
-        (lambda s, blend: np.hstack([blend * s[0, :, None], blend * s[1, :, None]]), "pin by pin"),
+        (lambda s, blend: np.hstack([blend * s[0, :, None], blend * s[1, :, None]]), "landmark by landmark"),
         (lambda s, blend: jacobian_of(s[::-1], blend), "swapped"),
         (lambda s, blend: np.tile(s.T, 3), "weight"),
         (lambda s, blend: jacobian_of(s, blend).T, "transposed"),
@@ -173,6 +227,7 @@ SLIPS = {
     ],
     "best_of_restarts": [
         (partial(restarts, remember=False), "last round"),
+        (partial(restarts_in_batches, with_guess=True), "unaligned"),
         (partial(restarts, follow=False), "around the guess"),
         (partial(restarts_one_by_one, hold=False), "within a round"),
         (partial(restarts_one_by_one, judge_end=False), "where it ends"),
@@ -182,6 +237,21 @@ SLIPS = {
         (lambda *given: np.sum(distances(*given) < 1), "not a count"),
         (lambda align, *rest: np.mean(distances(np.array, *rest) < 1), "where align ends"),
         (lambda align, starts, t: np.mean([error(align(s), t) < 1 for s in starts]), "rescales"),
+    ],
+    "align_face": [
+        (partial(joined, back=False), "to_photo"),
+        (partial(joined, sign=-1), "worst"),
+        (partial(joined, steps=1), "6 steps"),
+    ],
+    "enlarge_photo": [
+        (partial(pasted, grow=lambda p: 4 * p), "rescale"),
+        (partial(pasted, subtract=0), "whole face"),
+        (lambda find, align, *rest: pasted(find, lambda photo, guess: guess, *rest), "Align it"),
+    ],
+    "read_crop": [
+        (lambda picture, p: cropped(picture, p[:, ::-1]), "Not mended yet"),
+        (lambda picture, p: cropped(picture, p).reshape(24, 32).T, "column by column"),
+        (lambda picture, p: cropped(picture, p + 1), "top left corner"),
     ],
 }
 test_answers = answers_test("04", RIGHT, SLIPS)

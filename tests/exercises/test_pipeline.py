@@ -16,12 +16,13 @@ import numpy as np
 from functools import cache
 from numpy import subtract as minus
 from scipy import linalg
+from fhlib.geometry import TEMPLATE
 
 ONE, TABLE = 1, np.ones(3)
 
 @cache
 def one(value=ONE):
-    return value
+    return value * len(TEMPLATE) / 3
 
 def face_coefficients(face, mean, basis):
     return np.array([linalg.blas.ddot(minus(face, mean), b) * one() for b in basis.T])
