@@ -61,7 +61,7 @@ def _add_definition(name: str, namespace: dict[str, Any], found: dict[str, str])
 
 def _statements(text: str) -> dict[str, str]:
     """Map each name that some code defines to its statement, ignoring comments and layout."""
-    found = {}
+    found: dict[str, str] = {}
     for node in ast.parse(text).body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             found |= {alias.asname or alias.name: "import" for alias in node.names}

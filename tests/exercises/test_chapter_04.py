@@ -205,7 +205,10 @@ SLIPS = {
         (lambda image, goal: lstsq(slopes_of(image), (goal - image).ravel()), "tuple"),
     ],
     "warp_jacobian": [
-        (lambda s, blend: np.hstack([blend * s[0, :, None], blend * s[1, :, None]]), "landmark by landmark"),
+        (
+            lambda s, blend: np.hstack([blend * s[0, :, None], blend * s[1, :, None]]),
+            "landmark by landmark",
+        ),
         (lambda s, blend: jacobian_of(s[::-1], blend), "swapped"),
         (lambda s, blend: np.tile(s.T, 3), "weight"),
         (lambda s, blend: jacobian_of(s, blend).T, "transposed"),
