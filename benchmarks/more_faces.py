@@ -51,7 +51,7 @@ FILTERS = list(product((0.5, 0.7, 1), (1, 2, 4)))
 
 def grid_of(first_steps: list[tuple[float, str]], filters: list[Any]) -> list[Settings]:
     rows = product(first_steps, (0.06, 0.25, 1), filters)
-    return [Settings(*first, agreement, widths) for first, agreement, widths in rows]
+    return [Settings(first[0], first[1], agreement, widths) for first, agreement, widths in rows]
 
 
 GRIDS = {
