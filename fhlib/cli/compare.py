@@ -96,14 +96,13 @@ def run(args: argparse.Namespace) -> int:
     from ..faces.identity import identify_test_faces
     from ..images import GREY
     from ..methods import METHODS, as_model
-    from ..methods.model import testing
     from ..resample import Camera
 
     if args.frames and (args.scale != 4 or args.blur or args.photos):
         raise ValueError("--frames is a camera of its own. Leave out --scale, --blur and --photos.")
     faces = load_faces(args.faces)
     tested = load_faces(args.test_faces) if args.test_faces else faces
-    identifiers = identify_test_faces(tested)  # This refuses an unusable set before any fit.
+    identify_test_faces(tested)  # This refuses an unusable set before any fit.
     camera = Camera.gaussian(tested.test.shape, args.scale, sigma=args.blur)
     if args.frames:
         camera = Camera.four_frames(tested.test.shape)
@@ -117,9 +116,7 @@ def run(args: argparse.Namespace) -> int:
     for method in dict.fromkeys(args.method or METHODS):
         try:
             with redirect_stdout(sys.stderr):  # What a student's function prints is not a score.
-                model = as_model(method, faces, camera=camera)
-                with testing(model, identifiers):
-                    scores.append(scorer(model))
+                scores.append(scorer(as_model(method, faces, camera=camera)))
         except ValueError as error:
             say(f"Left out {method}: {error}", error=True)
             # Not every built-in method has every scale. Unless it was asked for, that is no fault.

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..enhancing import SCALE, Enhancement
+from ..faces.identity import identify_test_photos
 from ..faces.portraits import Portrait
 from ..finding import Face, find_faces
 from ..geometry import affine_between, eye_distance, move, pixel_grid, rescale, warp
-from ..images import Array, as_bytes, as_float
+from ..images import Array, as_bytes, as_float, checksum
 from ..methods import Method, as_model
+from ..methods.model import testing
 from ..metrics import detail, landmark_error, psnr, ssim
 from ..training_pairs import degrade
 from .scores import Score
@@ -33,6 +35,8 @@ class Scene:
     person: str
     faces: list[Face]
     """The faces that were found in the photo. Every method is given the same."""
+    portrait: Portrait | None = None
+    """The photo that it was made from."""
 
     @property
     def error(self) -> float:
@@ -95,7 +99,8 @@ def make_scenes(
         truth = warp(portrait.grey(), affine_between(placed, marks), (side, side))
         truth = as_float(as_bytes(light(truth, placed, rng=chance) if light else truth))
         photo = photograph(truth, rng=chance)
-        scenes.append(Scene(truth, photo, rescale(placed, 1 / SCALE), portrait.person, find(photo)))
+        landmarks = rescale(placed, 1 / SCALE)
+        scenes.append(Scene(truth, photo, landmarks, portrait.person, find(photo), portrait))
     return scenes
 
 
@@ -128,7 +133,8 @@ def score_photos(model: Method, scenes: Sequence[Scene], *, corrected: bool = Tr
         faces = [] if plain else scene.faces
         return as_float(Enhancement.of(scene.photo, faces, ready, corrected=corrected).enlarge())
 
-    results, seconds = timed(enlarge, scenes)
+    with testing(ready, identify_test_photos([s.portrait for s in scenes if s.portrait])):
+        results, seconds = timed(enlarge, scenes)
     rows, squares = [], []
     for scene, result in zip(scenes, results):
         truth, inside = scene.truth, scene.inner_face
@@ -150,4 +156,5 @@ def score_photos(model: Method, scenes: Sequence[Scene], *, corrected: bool = Tr
         details=details,
         seconds=seconds,
         realism=realism_or_nan(true, found),
+        conditions=checksum(*(scene.photo for scene in scenes)),
     )

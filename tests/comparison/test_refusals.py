@@ -9,7 +9,7 @@ import pytest
 import fhlib
 from fhlib import Camera, paired, score
 from fhlib.cli import main
-from fhlib.comparison import table
+from fhlib.comparison import make_scenes, score_photos, table
 from fhlib.downloads import manifest
 from fhlib.faces.identity import identify_weights_people
 from fhlib.geometry import SHAPE
@@ -146,3 +146,19 @@ def test_compare_leaves_out_a_model_that_saw_the_test(mode, split, tmp_path, mon
     )
     assert main(["compare", "--method", f"{tmp_path}/mine.py:f", *mode]) == 1
     assert LEAK in capsys.readouterr().err
+
+
+def test_photos_are_refused_like_aligned_faces(orl):
+    def scenes(portraits, **settings):
+        return make_scenes(portraits[:2], find=lambda photo: [], **settings)
+
+    with pytest.raises(ValueError, match=LEAK):
+        score_photos(quick_fit(orl), scenes(orl.portraits))
+    with pytest.raises(ValueError, match="cannot be scored on"):
+        score_photos("spline", scenes([replace(orl.portraits[0], doubt="Unknown.")]))
+    small, again, large = (
+        score_photos("spline", scenes(orl.portraits, eyes=(n, n))) for n in (8, 8, 12)
+    )
+    assert paired(small, again)[0] == 0
+    with pytest.raises(ValueError, match="same camera"):
+        paired(small, large)
