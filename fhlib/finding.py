@@ -171,7 +171,7 @@ def find_faces(
     photo : (rows, cols) or (rows, cols, channels)
         Grey or colour, as :func:`read_photo` returns it.
     method
-        ``"learned"`` runs two small networks, and finds tilted, turned and sideways faces too.
+        ``"learned"`` runs three small networks, and finds tilted, turned and sideways faces too.
         ``"paper"`` is a cascade and Liu et al.'s alignment, for upright faces that look ahead.
     boxes
         Faces to add by hand, each as (x, y, width, height), as wide as the head.

@@ -3,42 +3,30 @@
 from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image
+from finder_losses import losses, new_weights
 from run import Run, photos_of, split
-from skimage import data
-from sklearn.datasets import load_sample_images
+from scenes import scenes
 from torch import Tensor
 
-from fhlib.images import Array
+from fhlib.geometry import eye_distance
 from fhlib.methods.weights import save_weights
 from fhlib.training.descent import Learner
-from fhlib.training.finder import look_losses, new_look, new_scan, scan_losses
-from fhlib.training_pairs.scenes import scenes
 
-THINGS = "brick cat coffee coins grass gravel hubble_deep_field immunohistochemistry moon page rocket text"
-
-
-def things() -> list[Array]:
-    """Return the photos without a face that come with our dependencies, the richest repeated."""
-    photos = [getattr(data, name)() for name in THINGS.split()]
-    photos += [data.stereo_motorcycle()[0]] * 3 + [data.camera()[210:]]
-    photos += load_sample_images().images * 2
-    return [np.asarray(Image.fromarray(photo).convert("L")) for photo in photos]
+STEPS = 9500
+WHOLE_HEAD = 4.5
+"""A photo that is fewer eye distances high than this shows a face without hair and shoulders."""
 
 
 def train(run: Run) -> None:
-    portraits = [photo for name in run.sets for photo in photos_of(split(name)[0])]
-    rng = np.random.default_rng(run.seed)
-    scan, look = Learner(new_scan(rng)), Learner(new_look(rng))
+    photos = [photo for name in run.sets for photo in photos_of(split(name)[0])]
+    is_whole = [len(grey) >= WHOLE_HEAD * eye_distance(landmarks) for grey, landmarks in photos]
+    portraits = [photo for photo, whole in zip(photos, is_whole) if whole] or photos
+    close_ups = [photo for photo, whole in zip(photos, is_whole) if not whole] or photos
+    learner = Learner(new_weights(np.random.default_rng(run.seed)))
 
-    def scan_losses_from(step: int) -> Iterator[Tensor]:
+    def losses_from(step: int) -> Iterator[Tensor]:
         rng = np.random.default_rng([run.seed, 1, step])
-        return scan_losses(scan, scenes(portraits, things(), rng), rng)
+        return losses(learner, scenes(portraits, close_ups, rng), rng)
 
-    def look_losses_from(step: int) -> Iterator[Tensor]:
-        rng = np.random.default_rng([run.seed, 2, step])
-        return look_losses(look, scan, scenes(portraits, things(), rng), rng)
-
-    run.descend("scan", scan, scan_losses_from, steps=5500)
-    run.descend("look", look, look_losses_from, steps=7000)
-    save_weights(run.work / "finder.npz", scan.arrays() | look.arrays(), run.trained_on)
+    run.descend("finder", learner, losses_from, steps=STEPS)
+    save_weights(run.work / "finder.npz", learner.arrays(), run.trained_on)

@@ -3,13 +3,16 @@
 from dataclasses import asdict
 
 import numpy as np
-from run import Run
+from run import Run, split
 
 import fhlib
 from fhlib._storage import replacing
 from fhlib.alignment import Aligner
 from fhlib.polishing import Polisher
 from fhlib.training_pairs import degrade
+
+POLISHER_FACES = 2000
+"""The most that the polisher takes from each set."""
 
 
 def save(run: Run, name: str, arrays: dict) -> None:
@@ -24,10 +27,11 @@ def fit_aligner(run: Run) -> None:
 
 
 def fit_polisher(run: Run) -> None:
-    faces = np.concatenate([fhlib.load_faces(name).train for name in ("orl", "congress")])
-    rng = np.random.default_rng(run.seed)
-    low = [
-        degrade(face ** np.exp(rng.normal(0, 0.3)), quality=int(rng.integers(60, 100)), rng=rng)
-        for face in np.concatenate([faces, faces[..., ::-1]])
-    ]
-    save(run, "polisher", asdict(Polisher.fit(np.array(low))))
+    rng, low = np.random.default_rng(run.seed), []
+    for name in run.sets:
+        faces = fhlib.load_faces(name)
+        learned_from = np.isin(faces.train_people, [portrait.person for portrait in split(name)[0]])
+        for face in rng.permutation(faces.train[learned_from])[: run.scaled(POLISHER_FACES)]:
+            face = face[:, :: rng.choice([-1, 1])] ** np.exp(rng.normal(0, 0.3))
+            low.append(degrade(face, quality=int(rng.integers(60, 100)), rng=rng))
+    save(run, "polisher", asdict(Polisher.fit(np.array(low), rng=rng)))
