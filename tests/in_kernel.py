@@ -18,7 +18,7 @@ from fhlib.widgets.controls import stops
 from fhlib.widgets.stills import Still
 
 
-def move_every_control(widget, *, must_change=True):
+def move_every_control(widget):
     first, defaults = widget.picture.value, widget.values
     values = {name: [v for _, v in stops(control)] for name, control in widget.controls.items()}
 
@@ -31,7 +31,7 @@ def move_every_control(widget, *, must_change=True):
     for name, own in values.items():
         tried = (own[0], own[len(own) // 2], own[-1], defaults[name])
         pictures = {picture_at(**{name: value}) for value in tried}
-        assert len(pictures) > 1 or not must_change, f"{name} changes nothing in: {widget.alt}"
+        assert len(pictures) > 1, f"{name} changes nothing in: {widget.alt}"
     for end in (0, -1):
         picture_at(**{name: own[end] for name, own in values.items()})
     assert picture_at(**defaults) == first, f"The opening picture does not come back: {widget.alt}"
@@ -39,12 +39,6 @@ def move_every_control(widget, *, must_change=True):
 
 def still_of(figure):
     return figure.still() if isinstance(figure, Explorer) else figure
-
-
-def has_a_card(figure):
-    """Whether a figure holds the grey panel that stands in for an unsolved exercise."""
-    pictures = [picture for row in still_of(figure).rows for _, picture in titled(row)]
-    return any("not solved" in getattr(picture, "info", {}) for picture in pictures)
 
 
 def named_unsolved(figure):
@@ -92,7 +86,7 @@ def solve(notebook, shell):
 def probe(path):
     shell, notebook = get_ipython(), course.read(Path(path))
     for widget in explorers():
-        move_every_control(widget, must_change=not has_a_card(widget))
+        move_every_control(widget)
 
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):  # For `keep`.
         figures = solve(notebook, shell)
@@ -101,7 +95,7 @@ def probe(path):
     ):
         assert figures, "the build drives no picture"
     for figure in figures:
-        waiting = has_a_card(figure) or named_unsolved(figure) & solutions_in(notebook).keys()
+        waiting = named_unsolved(figure) & solutions_in(notebook).keys()
         assert not waiting, f"Still not solved: {figure.alt}"
         if isinstance(figure, Explorer):
             move_every_control(figure)

@@ -124,6 +124,13 @@ def test_the_student_builds_something_that_drives_a_picture(path, notebook):
     assert uses or path.name[:2] in WITHOUT_A_BUILD
 
 
+def test_it_has_a_bug_hunt_and_hints_and_no_grey_card(path, notebook):
+    assert not [cell.id for cell in notebook.cells if "not_solved(" in cell.source]
+    if path.name[:2] not in WITHOUT_A_BUILD:
+        assert sum(tagged(cell, "bug-hunt") for cell in notebook.cells) == 1
+        assert any(tagged(cell, "hint") for cell in notebook.cells)
+
+
 def test_a_hint_is_folded_and_stands_just_before_its_exercise(notebook):
     for hint, stub in pairwise(notebook.cells):
         if tagged(hint, "hint"):
