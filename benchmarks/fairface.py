@@ -5,27 +5,14 @@ london.py. The groups are the guesses of FairFace's annotators.
 """
 
 import argparse
-import csv
-from collections.abc import Sequence
 
 import numpy as np
 from london import held_out
 
 import fhlib
 from fhlib.comparison import make_scenes, score_photos
-from fhlib.downloads import LABELS, folder_of
-from fhlib.faces.portraits import Portrait
-from fhlib.images import Array
+from fhlib.groups import fairface_labels
 from fhlib.metrics import mean_interval
-
-
-def labels(portraits: Sequence[Portrait], column: str) -> Array:
-    """Return each portrait's ``race``, ``gender`` or ``age``, as FairFace's tables give it."""
-    given = {}
-    for table in LABELS["fairface"]:
-        with (folder_of("fairface") / table).open(encoding="utf-8", newline="") as file:
-            given |= {row["file"]: row[column] for row in csv.DictReader(file)}
-    return np.array([given["/".join(portrait.path.parts[-2:])] for portrait in portraits])
 
 
 def main() -> None:
@@ -39,7 +26,7 @@ def main() -> None:
     gains = np.asarray(score_photos(fhlib.fit("network", weights=args.weights), scenes).gains)
     people, found = np.array([s.person for s in scenes]), np.array([s.found for s in scenes])
     groups = {"Everyone": np.ones(len(scenes), bool)}
-    for given in (labels(portraits, "gender"), labels(portraits, "race")):
+    for given in (fairface_labels(portraits, "gender"), fairface_labels(portraits, "race")):
         groups |= {name: given == name for name in np.unique(given)}
     for name, members in groups.items():
         gain, margin = mean_interval(gains[members], people[members])

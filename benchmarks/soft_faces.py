@@ -103,7 +103,7 @@ def main() -> None:
     for kind in args.kinds or DAMAGE:
         rng, scores, touched = np.random.default_rng(0), [], 0
         for portrait in portraits[:: args.every]:
-            eyes = rng.uniform(40, min(120, max(eye_distance(portrait.landmarks) / 1.3, 40)))
+            eyes = rng.uniform(40, min(120, max(float(eye_distance(portrait.landmarks)) / 1.3, 40)))
             truth, disc = sharp_photo(portrait, eyes)
             photo = np.asarray(DAMAGE[kind](truth, eyes, rng))
             result = fhlib.enhance(photo, model=model, scale=1)

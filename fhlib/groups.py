@@ -2,15 +2,16 @@
 
 import csv
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._storage import RESULTS
-from .downloads import LONDON_INFO, folder_of
+from .downloads import LABELS, LONDON_INFO, folder_of
 from .faces import load_faces
 from .faces.identity import identify_test_faces
+from .faces.portraits import Portrait
 from .images import Array, flatten
 from .methods import Model, fit
 from .methods.model import testing
@@ -41,6 +42,15 @@ def london_answers(people: Array) -> Answers:
         for column in ("face_gender", "face_eth", "face_age")
     )
     return Answers(gender, ethnicity, np.where(age == "NA", "nan", age).astype(float))
+
+
+def fairface_labels(portraits: Sequence[Portrait], column: str) -> Array:
+    """Return each portrait's ``race``, ``gender`` or ``age``, as FairFace's annotators guessed it."""
+    given: dict[str, str] = {}
+    for table in LABELS["fairface"]:
+        with (folder_of("fairface") / table).open(encoding="utf-8", newline="") as file:
+            given |= {row["file"]: row[column] for row in csv.DictReader(file)}
+    return np.array([given["/".join(portrait.path.parts[-2:])] for portrait in portraits])
 
 
 def london_groups(people: Array) -> dict[str, Array]:

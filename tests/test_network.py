@@ -1,9 +1,9 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from batches import photo_batch, photo_crop
 from scipy import ndimage, signal
 from skimage import util
 
@@ -15,7 +15,6 @@ from fhlib.methods import weights
 from fhlib.network import layers
 from fhlib.photos import brightness
 from fhlib.training_pairs import degrade
-from fhlib.training_pairs.batches import photo_batch, photo_crop
 
 
 def test_convolution_agrees_with_scipy(rng):
@@ -147,7 +146,6 @@ def test_training_learns_and_numpy_agrees_with_pytorch(orl, rng):
 
 def test_an_interrupted_training_ends_as_an_unbroken_one_does(tmp_path, monkeypatch):
     pytest.importorskip("torch", reason="PyTorch is not installed; it is the `train` extra")
-    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "tools" / "train")
     import network as recipe
     import run
 

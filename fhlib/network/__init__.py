@@ -89,7 +89,7 @@ def photo_features(low: Array, landmarks: Array, large: Array | None = None) -> 
     features = np.zeros((*low.shape, PHOTO_FEATURES), np.float32)
     if large is not None:
         features[..., :16] = fold((4 * (large - bicubic(low)) / contrast)[..., None], 4)
-    shrunk = features.any(axis=(-3, -2, -1))[..., None, None]
+    shrunk = np.any(features, axis=(-3, -2, -1), keepdims=True)[..., 0]
     # The factors bring each number to a spread of about 1.
     of_face: tuple[Array | int, ...]
     of_face = 1, 5 * (brightness - 0.45), 2 * np.log(contrast / 0.18), 2 * np.log(size), shrunk

@@ -1,6 +1,6 @@
-"""Training the network, the finder and the flow sampler. Only this package needs PyTorch.
+"""Training the network, and the optimiser that every model shares. Only this package needs PyTorch.
 
-``make weights`` uses it to remake every shipped model.
+The recipes of the shipped models are in the project's ``tools/train``, which ``make weights`` runs.
 """
 
 from .network import Trainable, train

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -22,7 +22,7 @@ from ..network import (
 )
 from ..network.layers import sample_map
 from ..resample import bicubic, nearest
-from ..training_pairs.batches import Batch
+from ..training_pairs import Batch
 from .descent import Descent, Learner, new_layer
 
 FACE_SHARE = 0.75
@@ -92,7 +92,7 @@ class Trainable(Learner):
         if landmarks is not None:
             trust = np.ones(len(low)) if trust is None else trust
             points, in_photo = template_coordinates(low.shape[1:], landmarks), trust < 1
-            place = sample_map(place.float(), points)
+            place = cast(Tensor, sample_map(place.float(), points))
             place = place.to(self.dtype) * self.tensor(trust[:, None, None, None])
             if in_photo.any():
                 features = photo_features(low, landmarks, large) * in_photo[:, None, None, None]
@@ -132,7 +132,7 @@ def train(
 ) -> Iterator[float]:
     """Improve ``model`` in place, yielding each step's mean PSNR on its batch.
 
-    A batch is (small faces, large faces), or a :class:`fhlib.training_pairs.batches.Batch`.
+    A batch is (small faces, large faces), or a :class:`fhlib.training_pairs.Batch`.
     By default, ``bfloat16`` is used on processors that have it.
     """
     model.use_bfloat16(bfloat16)

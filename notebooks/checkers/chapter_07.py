@@ -162,7 +162,7 @@ EXERCISES: dict[str, Exercise] = {
         _batch_and_layers,
         two_layer_gradients,
         {
-            "The gradient passes through inactive units. Keep δ only where Z > 0, strictly.": _no_relu_mask,
+            "That passes through inactive units. Keep δ only where Z > 0, strictly.": _no_relu_mask,
             "That applies the ReLU to δ itself. Its derivative depends on the sign of Z instead.": _relu_on_gradient,
             "The derivative of a square has a factor of 2.": partial(_scaled_gradients, 1 / 2),
             "The loss is a mean: divide by the number of rows.": partial(_scaled_gradients, 256),

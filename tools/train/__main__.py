@@ -1,6 +1,7 @@
 """Train models from nothing. A finished stage is passed over, and an interrupted one goes on."""
 
 import argparse
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from run import SETS, Run
 
 from fhlib._threads import one_thread
 
-STAGES = {
+STAGES: dict[str, Callable[[Run], None]] = {
     "aligner": small_fits.fit_aligner,
     "polisher": small_fits.fit_polisher,
     "sharpness": sharpness.fit,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from string import ascii_letters, digits
 
 import numpy as np
+from appearance import Frame, blend, step
 from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
@@ -12,7 +13,6 @@ from sklearn.datasets import load_sample_images
 
 from fhlib.geometry import eye_distance
 from fhlib.images import Array, as_bytes, as_float
-from fhlib.training_pairs.appearance import Frame, blend, step
 
 Photos = Sequence[tuple[Array, Array]]
 """8-bit grey photos, each with its landmarks."""

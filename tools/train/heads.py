@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import appearance
 import numpy as np
+from appearance import UPRIGHT, Frame, blend, skin_level, step
 from backgrounds import Photos, random_view
 from numpy.random import Generator
 from PIL import Image
@@ -13,8 +15,6 @@ from fhlib.detection.learned import CROP_LANDMARKS, placements
 from fhlib.geometry import affine_between, mirror, pixel_grid, transform, warp
 from fhlib.images import Array, as_bytes, as_float
 from fhlib.resample import blur
-from fhlib.training_pairs import appearance
-from fhlib.training_pairs.appearance import UPRIGHT, Frame, blend, skin_level, step
 
 SHAPE, EYES = (104, 80), 18
 BETWEEN_EYES = np.array([39.5, 42])

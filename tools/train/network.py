@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from batches import aligned_batch, aligned_crop, photo_batch, photo_crop
 from run import Run, make_crops, split
 
 import fhlib
 from fhlib.methods.weights import save_network
 from fhlib.metrics import gain
 from fhlib.training.network import Trainable, losses
-from fhlib.training_pairs.batches import aligned_batch, aligned_crop, photo_batch, photo_crop
 
 BLOCKS, BATCH = 10, 16
 BLACK_WEIGHT = 3

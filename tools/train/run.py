@@ -1,6 +1,5 @@
 """What the stages share: who may be learned from, and a training loop that can be resumed."""
 
-import csv
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from batches import Crop
 from numpy.random import Generator
 from torch import Tensor
 
 import fhlib
 from fhlib._storage import replacing
-from fhlib.downloads import LABELS, folder_of
 from fhlib.faces.portraits import Portrait
+from fhlib.groups import fairface_labels
 from fhlib.images import Array
 from fhlib.training.descent import Descent, Learner
-from fhlib.training_pairs.batches import Crop
 
 Photos = list[tuple[Array, Array]]
 """Grey 8-bit photos, each with its landmarks."""
@@ -44,15 +43,6 @@ def split(name: str) -> tuple[list[Portrait], list[Portrait]]:
 
 def photos_of(portraits: list[Portrait]) -> Photos:
     return [(portrait.grey(), portrait.landmarks) for portrait in portraits]
-
-
-def labelled_black(portraits: list[Portrait]) -> Array:
-    """Tell which of FairFace's portraits its annotators labelled as Black."""
-    groups = {}
-    for table in LABELS["fairface"]:
-        with (folder_of("fairface") / table).open(encoding="utf-8", newline="") as file:
-            groups |= {row["file"]: row["race"] for row in csv.DictReader(file)}
-    return np.array([groups["/".join(p.path.parts[-2:])] == "Black" for p in portraits])
 
 
 @dataclass(frozen=True)
@@ -121,7 +111,7 @@ def make_crops(
         photos = photos_of(portraits)
         turns = np.ones(len(photos), int)
         if name == "fairface":
-            turns[labelled_black(portraits)] = black_weight
+            turns[fairface_labels(portraits, "race") == "Black"] = black_weight
         order = rng.permutation(np.repeat(np.arange(len(photos)), turns))
         share = shares[name] if run.sets == SETS else 1 / len(run.sets)
         crops += [crop(*photos[i], rng) for i in np.resize(order, run.scaled(round(share * total)))]

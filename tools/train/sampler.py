@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from batches import MARGIN, aligned_crop
 from run import Run, make_crops, split
+from sampler_losses import losses, new_weights
 
 import fhlib
 from fhlib.methods.weights import flow_file, load_weights, save_weights, untrained_flow
 from fhlib.metrics import gain
 from fhlib.training.descent import Learner
-from fhlib.training.flow import losses, new_weights
-from fhlib.training_pairs.batches import MARGIN, aligned_crop
 
 PLANS = {8: (12_000, 14_000, 5e-3), 4: (3500, 6000, 3e-3)}
 """For each scale: the steps, the crops to draw from, and the learning rate."""

@@ -1,6 +1,7 @@
 """The recipe of the regression that estimates a face's true resolution."""
 
 import numpy as np
+from damage import grain, random_damage
 from numpy.random import Generator
 from run import Run, photos_of, split
 from sklearn.neural_network import MLPRegressor
@@ -10,7 +11,6 @@ from fhlib.geometry import affine_between, eye_distance, move, warp
 from fhlib.images import Array, as_bytes, as_float
 from fhlib.methods.weights import save_weights
 from fhlib.training_pairs.cameras import compress, sharpen
-from fhlib.training_pairs.damage import grain, random_damage
 
 EXAMPLES = 14_000
 SHARP_SHARE = 0.4
@@ -33,7 +33,7 @@ def ordinary_flaws(picture: Array, small: bool, rng: Generator) -> Array:
 def example(photo: Array, landmarks: Array, rng: Generator) -> tuple[Array, float]:
     """Return the statistics of a face of any size, and the factor by which it was made soft."""
     # Shrinking a photo a little makes sure that it starts sharp.
-    largest = min(eye_distance(landmarks) / 1.15, MOST_EYES)
+    largest = min(float(eye_distance(landmarks)) / 1.15, MOST_EYES)
     eyes = largest * max(min(rng.uniform(0, 1.15), 1), 5 / largest)
     side = round(2.2 * eyes) + 6
     shift = side / 2 - landmarks.mean(axis=0)
@@ -54,7 +54,9 @@ def fit(run: Run) -> None:
     rng = np.random.default_rng(run.seed)
     photos = [photo for name in run.sets for photo in photos_of(split(name)[0])]
     chosen = rng.integers(len(photos), size=max(run.scaled(EXAMPLES), 200))
-    features, factors = map(np.array, zip(*(example(*photos[i], rng) for i in chosen)))
+    features, factors = map(
+        np.array, zip(*(example(photos[i][0], photos[i][1], rng) for i in chosen))
+    )
     mean = features.mean(axis=0)
     regression = MLPRegressor(
         hidden_layer_sizes=(96,),

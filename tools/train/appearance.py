@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry import affine_between
-from ..images import Array
-from ..resample import blur
+from fhlib.geometry import affine_between
+from fhlib.images import Array
+from fhlib.resample import blur
 
 UPRIGHT = np.array([[-0.5, 0], [0.5, 0], [0, 1.04]])
 """The eyes and the mouth in a :class:`Frame`."""

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..geometry import LOW_SHAPE, LOW_TEMPLATE
-from ..images import Array, as_float
-from ..network import inner_face, template_coordinates
-from ..network.flow import (
+from fhlib.geometry import LOW_SHAPE, LOW_TEMPLATE
+from fhlib.images import Array, as_float
+from fhlib.network import inner_face, template_coordinates
+from fhlib.network.flow import (
     TIME_FEATURES,
     Flow,
     context,
@@ -18,8 +18,8 @@ from ..network.flow import (
     gaussian_velocity,
     u_net,
 )
-from ..resample import downsample, invisible, nearest
-from .descent import Learner, new_layer
+from fhlib.resample import downsample, invisible, nearest
+from fhlib.training.descent import Learner, new_layer
 
 BATCH = 16
 AT_START = 0.15

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import appearance
 import numpy as np
+from damage import random_damage
 from numpy.random import Generator
 
-from ..geometry import (
+from fhlib.geometry import (
     SHAPE,
     TEMPLATE,
     affine_between,
@@ -18,12 +20,11 @@ from ..geometry import (
     transform,
     warp,
 )
-from ..images import Array, as_bytes, as_float
-from ..network import TRUST
-from ..resample import bicubic
-from . import appearance
-from .cameras import degrade, random_camera, shrink
-from .damage import random_damage
+from fhlib.images import Array, as_bytes, as_float
+from fhlib.network import TRUST
+from fhlib.resample import bicubic
+from fhlib.training_pairs import Batch
+from fhlib.training_pairs.cameras import degrade, random_camera, shrink
 
 MARGIN = 4
 """A crop has this many spare pixels on each side, so that it can be cut at every phase."""
@@ -49,19 +50,6 @@ class Crop(NamedTuple):
     """Which pixels lie within the photo. The others repeat its edge, and are not scored."""
 
 
-class Batch(NamedTuple):
-    """Stacks of examples. Aligned faces need only the first two."""
-
-    low: Array
-    high: Array
-    landmarks: Array | None = None
-    trust: Array | None = None
-    """The position map's strength: 1 for an aligned face, and less in a photo."""
-    inside: Array | None = None
-    large: Array | None = None
-    """For a soft face, the damaged picture that ``low`` was shrunk from. Otherwise bicubic."""
-
-
 def crop_of(photo: Array, landmarks: Array, target: Array, shape: tuple[int, int]) -> Crop:
     """Resample a grey photo so that its landmarks land on ``target``."""
     affine = affine_between(target, landmarks)
@@ -80,7 +68,7 @@ def aligned_crop(photo: Array, landmarks: Array, rng: Generator) -> Crop:
 
 def photo_crop(photo: Array, landmarks: Array, rng: Generator) -> Crop:
     """Give a face any size and tilt. It is not enlarged, which would make a soft truth."""
-    largest = np.clip(eye_distance(landmarks), 36, 96)
+    largest = float(np.clip(eye_distance(landmarks), 36, 96))
     smallest, largest = (28, min(largest, 44)) if rng.random() < 0.4 else (20, largest)
     eyes = np.exp(rng.uniform(np.log(smallest), np.log(largest)))
     stretched = landmarks * np.exp(rng.normal(0, 0.04, 2))  # As if it were someone else.

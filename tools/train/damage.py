@@ -5,9 +5,9 @@ from numpy.random import Generator
 from PIL import Image
 from scipy import ndimage
 
-from ..images import Array, as_bytes, as_float
-from ..resample import blur
-from .cameras import compress, interlace, sharpen
+from fhlib.images import Array, as_bytes, as_float
+from fhlib.resample import blur
+from fhlib.training_pairs.cameras import compress, interlace, sharpen
 
 BOX, BILINEAR, BICUBIC, LANCZOS, NEAREST = (
     Image.Resampling[name] for name in ("BOX", "BILINEAR", "BICUBIC", "LANCZOS", "NEAREST")
@@ -33,7 +33,7 @@ def lens_blur(picture: Array, factor: float, rng: Generator) -> Array:
 def earlier_enlargement(picture: Array, factor: float, rng: Generator) -> Array:
     """Shrink; by chance sharpen, add noise, compress or interlace; and enlarge again."""
     size = picture.shape[::-1]
-    small_size = tuple(max(round(side / factor), 2) for side in size)
+    small_size = [max(round(side / factor), 2) for side in size]
     shrinking = rng.choice([BOX, BILINEAR, BICUBIC, LANCZOS])
     small = np.asarray(Image.fromarray(picture).resize(small_size, shrinking))
     sharpened, noisy, compressed, interlaced = rng.random(4) < [0.15, 0.3, 0.45, 0.03]
