@@ -194,7 +194,10 @@ class Finder:
         corner = np.maximum([left - MARGIN, top - MARGIN], 0)
         tile = level[corner[1] : top + TILE + MARGIN, corner[0] : left + TILE + MARGIN]
         tile = np.pad(tile, [(0, -size % (2 * STRIDE)) for size in tile.shape], "edge")
-        odds, landmarks = peaks(scan(self.weights, local_contrast(tile, STRIDE)), PROPOSED)
+        odds, landmarks = peaks(scan(self.weights, local_contrast(tile, STRIDE)), -np.inf)
+        proposed = odds > PROPOSED
+        proposed[odds.argmax()] = True  # The scan often underrates a tightly cropped face.
+        odds, landmarks = np.maximum(odds[proposed], PROPOSED), landmarks[proposed]
         landmarks, sources = with_other_tilts(landmarks + corner, (odds > LIKELY) & (odds < SURE))
         # A face in the margin belongs to the next tile. The slack keeps one that is on the border.
         from_middle = np.abs(landmarks.mean(axis=1) - [left, top] - TILE / 2)
