@@ -99,7 +99,8 @@ def covered(args: argparse.Namespace) -> None:
 
 
 def snapshots(args: argparse.Namespace) -> None:
-    portraits, labels = portraits_of("fairface", args.tuning), {}
+    portraits = portraits_of("fairface", args.tuning)
+    labels: dict[str, str] = {}
     for table in downloads.LABELS["fairface"]:
         with (downloads.folder_of("fairface") / table).open(encoding="utf-8", newline="") as file:
             labels |= {row["file"]: row["race"] for row in csv.DictReader(file)}

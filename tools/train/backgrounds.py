@@ -112,7 +112,8 @@ def _portrait_parts(portraits: Photos, rng: Generator) -> Array:
     """Tile pieces of portraits whose faces are painted over."""
     side, pictures = int(rng.choice([48, 64, 96, 128])), []
     for index in rng.integers(len(portraits), size=6):
-        picture = Image.fromarray(as_bytes(_without_face(*portraits[index], rng)))
+        photo, landmarks = portraits[index]
+        picture = Image.fromarray(as_bytes(_without_face(photo, landmarks, rng)))
         pictures.append(picture.reduce(int(rng.integers(1, 3))))
     return mosaic(
         [random_view(pictures[i % 6], side, rng, 0.7) for i in range((SIDE // side) ** 2)]
@@ -124,13 +125,13 @@ def _face_parts(close_ups: Photos, rng: Generator) -> Array:
     views = []
     for index in rng.integers(len(close_ups), size=(SIDE // 48) ** 2):
         photo, landmarks = close_ups[index]
-        zoom = rng.uniform(48, 70) / eye_distance(landmarks)
+        zoom = rng.uniform(48, 70) / float(eye_distance(landmarks))
         views.append(random_view(Image.fromarray(photo), 48, rng, zoom))
     return mosaic(views)
 
 
 def new_background(
-    objects: Sequence[Image.Image], portraits: Photos, close_ups: Photos, rng: Generator
+    objects: list[Image.Image], portraits: Photos, close_ups: Photos, rng: Generator
 ) -> Image.Image:
     """Make a collage of photos of objects, parts of people, shapes, text and noise."""
     makers = [
