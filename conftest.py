@@ -12,6 +12,7 @@ from nbval.plugin import IPyNbCell
 
 os.environ["TQDM_DISABLE"] = "1"  # A bar appears only when the cache is empty.
 collect_ignore = [
+    "tests/conftest.py",  # It has no doctests, and shares its name with another.
     "fhlib/training",  # It has no doctests, and importing it needs PyTorch.
     "tests/test_book.py",  # It needs the built book, and runs when it is named.
 ]

@@ -1,5 +1,6 @@
 """The recipe of the regression that estimates a face's true resolution."""
 
+import appearance
 import numpy as np
 from damage import grain, random_damage
 from numpy.random import Generator
@@ -12,9 +13,16 @@ from fhlib.images import Array, as_bytes, as_float
 from fhlib.methods.weights import save_weights
 from fhlib.training_pairs.cameras import compress, sharpen
 
-EXAMPLES = 14_000
-SHARP_SHARE = 0.4
+EXAMPLES = 18_000
+SHARP_SHARE = 0.45
 SMALL_EYES = 24
+CHANGES = {
+    appearance.side_light: 0.3,
+    appearance.top_light: 0.08,
+    appearance.face_mask: 0.04,
+    appearance.dark_lenses: 0.02,
+}
+"""The chance of each change that alters a face's spectrum, and leaves it as sharp as it was."""
 
 
 def ordinary_flaws(picture: Array, small: bool, rng: Generator) -> Array:
@@ -39,6 +47,10 @@ def example(photo: Array, landmarks: Array, rng: Generator) -> tuple[Array, floa
     shift = side / 2 - landmarks.mean(axis=0)
     target = move(landmarks, shift, rng.normal(0, 0.15), eyes / eye_distance(landmarks))
     picture = warp(photo, affine_between(target, landmarks), (side, side)).clip(0, 1)
+    frame = appearance.Frame.of(picture.shape, target)
+    for change, chance in CHANGES.items():
+        if rng.random() < chance:
+            picture = change(picture, frame, rng).clip(0, 1)
     if rng.random() < 0.2:  # Dim, or faded.
         contrast = rng.uniform(0.3, 1)
         picture = picture * contrast + (1 - contrast) * rng.random()
@@ -61,8 +73,8 @@ def fit(run: Run) -> None:
     regression = MLPRegressor(
         hidden_layer_sizes=(96,),
         alpha=0.01,
-        max_iter=400,
-        tol=1e-5,
+        max_iter=500,
+        tol=1e-4,
         n_iter_no_change=30,
         random_state=run.seed,
     )
