@@ -21,6 +21,8 @@ SIGMAS = (0.5, 0.7, 1, 1.4, 2, 2.8, 4, 5.6)
 QUANTILES = (0.2, 0.5, 0.9, 0.99)
 LEAST_FACTOR = 1.4
 """A face is soft if it has this many times the pixels, each way, that its detail needs."""
+SMALL_EYES, LEAST_FACTOR_IF_SMALL = 24, 1.7
+"""A small face is enhanced either way, and loses much if it is shrunk by mistake."""
 
 
 def inner_square(grey: Array, landmarks: Array) -> Array:
@@ -64,4 +66,5 @@ class Sharpness:
         """Return the eye distance at which a soft face would look sharp, or None for a sharp face."""
         factor = self.factor(grey, landmarks)
         eyes = min(float(eye_distance(landmarks)), MOST_EYES)
-        return eyes / factor if factor > LEAST_FACTOR else None
+        least = LEAST_FACTOR if eyes > SMALL_EYES else LEAST_FACTOR_IF_SMALL
+        return eyes / factor if factor > least else None

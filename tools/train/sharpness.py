@@ -7,7 +7,7 @@ from numpy.random import Generator
 from run import Run, photos_of, split
 from sklearn.neural_network import MLPRegressor
 
-from fhlib.detection.sharpness import MOST_EYES, band_statistics
+from fhlib.detection.sharpness import MOST_EYES, SMALL_EYES, band_statistics
 from fhlib.geometry import affine_between, eye_distance, move, warp
 from fhlib.images import Array, as_bytes, as_float
 from fhlib.methods.weights import save_weights
@@ -15,7 +15,6 @@ from fhlib.training_pairs.cameras import compress, sharpen
 
 EXAMPLES = 18_000
 SHARP_SHARE = 0.45
-SMALL_EYES = 24
 CHANGES = {
     appearance.side_light: 0.3,
     appearance.top_light: 0.08,
