@@ -1,10 +1,9 @@
-"""The finder on covered faces and on snapshots, and its CPU time beside another version's.
+"""The finder on covered faces, and its CPU time beside another version's.
 
 The masks, sunglasses and scratches are drawn here, not by the code that makes training scenes.
 """
 
 import argparse
-import csv
 import subprocess
 import sys
 from collections.abc import Callable
@@ -12,13 +11,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from london import held_out
 from numpy.random import Generator
 from PIL import Image, ImageDraw
 
 import fhlib
-from fhlib import downloads
 from fhlib.comparison import Scene, make_scenes
-from fhlib.faces.portraits import Portrait
 from fhlib.geometry import affine_between, eye_distance, transform
 from fhlib.images import Array, as_bytes, as_float
 
@@ -75,13 +73,6 @@ def cover(draw: Callable[..., None], truth: Array, landmarks: Array, rng: Genera
     return as_float(np.asarray(picture))
 
 
-def portraits_of(name: str, tuning: bool) -> list[Portrait]:
-    """Return a set's test portraits, or those of the training people that training holds out."""
-    faces = fhlib.load_faces(name)
-    held_out = set(np.unique(faces.train_people)[::30])
-    return [p for p in faces.portraits if (p.person in held_out if tuning else p.is_test)]
-
-
 def report(label: str, scenes: list[Scene]) -> None:
     found = sum(scene.found for scene in scenes)
     others = sum(len(scene.faces) for scene in scenes) - found
@@ -93,22 +84,9 @@ def report(label: str, scenes: list[Scene]) -> None:
 
 
 def covered(args: argparse.Namespace) -> None:
-    portraits = portraits_of("congress" if args.tuning else "london", args.tuning)
+    portraits = held_out() if args.tuning else fhlib.load_faces("london").portraits
     for draw in (mask, sunglasses, scratch):
         report(draw.__name__, make_scenes(portraits, light=partial(cover, draw)))
-
-
-def snapshots(args: argparse.Namespace) -> None:
-    portraits = portraits_of("fairface", args.tuning)
-    labels: dict[str, str] = {}
-    for table in downloads.LABELS["fairface"]:
-        with (downloads.folder_of("fairface") / table).open(encoding="utf-8", newline="") as file:
-            labels |= {row["file"]: row["race"] for row in csv.DictReader(file)}
-    groups = [labels["/".join(portrait.path.parts[-2:])] for portrait in portraits]
-    scenes = make_scenes(portraits)
-    report("FairFace", scenes)
-    for name in sorted(set(groups)):
-        report(f"  {name}", [scene for scene, group in zip(scenes, groups) if group == name])
 
 
 def cpu_time(args: argparse.Namespace) -> None:
@@ -125,10 +103,9 @@ def cpu_time(args: argparse.Namespace) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
-    for name, function in {"covered": covered, "snapshots": snapshots}.items():
-        command = commands.add_parser(name)
-        command.add_argument("--tuning", action="store_true", help="use held-out training people")
-        command.set_defaults(run=function)
+    command = commands.add_parser("covered")
+    command.add_argument("--tuning", action="store_true", help="use held-out training people")
+    command.set_defaults(run=covered)
     command = commands.add_parser("time")
     command.add_argument("baseline", help="a Python that has the other version of fhlib")
     command.add_argument("photos", nargs="+", type=Path)

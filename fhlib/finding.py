@@ -26,6 +26,8 @@ POLISHER = DATA / "polisher.npz"
 EYES_IN_BOX = IN_BOX[1, 0] - IN_BOX[0, 0]
 EYES_APART = (5, 24)
 """Faces are hallucinated with their eyes this many pixels apart, to the nearest pixel."""
+SHRINK_FURTHER = 0.85
+"""A soft face is hallucinated from a little below its resolution, where its pixels are cleaner."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Face:
         """The eye distance at which it is hallucinated."""
         if self.resolution is None:
             return self.eye_distance
-        return float(np.clip(self.resolution, *EYES_APART))
+        return float(np.clip(SHRINK_FURTHER * self.resolution, *EYES_APART))
 
     @property
     def status(self) -> str:
