@@ -163,7 +163,7 @@ EXERCISES: dict[str, Exercise] = {
         two_layer_gradients,
         {
             "That passes through inactive units. Keep δ only where Z > 0, strictly.": _no_relu_mask,
-            "That applies the ReLU to δ itself. Its derivative depends on the sign of Z instead.": _relu_on_gradient,
+            "That is the ReLU of δ. Gate δ by the sign of Z instead.": _relu_on_gradient,
             "The derivative of a square has a factor of 2.": partial(_scaled_gradients, 1 / 2),
             "The loss is a mean: divide by the number of rows.": partial(_scaled_gradients, 256),
             "Divide by the number of rows only, not by the 16 outputs too.": partial(
