@@ -34,7 +34,7 @@ def test_compare_meets_the_quality_targets(capsys):
         name: rows[name]["gain"] for name, floor in floors.items() if rows[name]["gain"] < floor
     } == {}
     assert rows["baker-kanade"]["detail"] > 5 * rows["bicubic"]["detail"]
-    assert rows["network"]["trained_on"] == "congress"
+    assert rows["network"]["trained_on"] == "congress, fairface, orl"
 
 
 def test_dct_by_position_beats_back_projection(orl, gain):
