@@ -47,7 +47,7 @@ def trained_network(faces: Array, camera: Camera, args: argparse.Namespace) -> N
 
     torch.set_num_threads(args.threads)
     model = Trainable(shape=camera.low_shape)
-    for _ in train(model, pairs(faces, camera, 0), steps=args.steps):
+    for _ in train(model, pairs(faces, camera, 0), steps=args.steps, rate=5e-3):
         pass
     return model.export()
 
