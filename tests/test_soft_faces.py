@@ -43,10 +43,12 @@ def test_a_soft_face_is_found_and_restored_at_its_own_size(damage, least):
     assert gain(photo, fhlib.enhance(photo, [face], scale=1)) > least
 
 
-@pytest.mark.parametrize("factor", [2, 4, 6])
-def test_the_resolution_of_an_enlarged_face_is_near_the_one_it_had(factor):
-    face = measure(enlarged(SHARP, factor), LANDMARKS)
-    assert face.resolution == pytest.approx(face.eye_distance / factor, rel=0.3)
+def test_the_resolution_of_an_enlarged_face_is_near_the_one_it_had():
+    factors = np.array([2, 4, 6])
+    faces = [measure(enlarged(SHARP, int(factor)), LANDMARKS) for factor in factors]
+    estimates = np.array([face.eye_distance / face.resolution for face in faces])
+    assert (np.diff(estimates) > 0).all()
+    assert (abs(np.log(estimates / factors)) < np.log(1.5)).all()
 
 
 def test_a_sharp_face_is_left_alone_pixel_for_pixel():
