@@ -22,6 +22,7 @@ def test_a_saved_widget_comes_back_only_while_it_exists():
 
 
 def test_overlapping_saves_leave_the_last_one_and_a_whole_checkpoint(tmp_path, monkeypatch):
+    (tmp_path / "data").mkdir()
     monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path / "data"))  # For notebooks' signatures.
     long, short = (new_notebook(cells=[new_markdown_cell("word " * n)]) for n in (200_000, 10))
 

@@ -35,7 +35,8 @@ def _add_definition(name: str, namespace: dict[str, Any], found: dict[str, str])
         return
     value = namespace[name]
     function = inspect.unwrap(value) if callable(value) else value
-    home, own_name = getattr(value, "__module__", "__main__"), getattr(value, "__name__", "")
+    # Before NumPy 2.2, its ufuncs name no module.
+    home, own_name = getattr(value, "__module__", "numpy"), getattr(value, "__name__", "")
     renamed = f" as {name}" * (own_name != name)
     if inspect.ismodule(value):
         found[name] = f"import {own_name}{renamed}"

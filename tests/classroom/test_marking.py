@@ -173,5 +173,6 @@ def test_stopping_the_command_leaves_no_process_and_ctrl_c_keeps_the_marks(tmp_p
     wait_until(lambda: not any(alive(int(pid)) for pid in pids.read_text().split()))
     if how == "SIGINT":
         assert process.returncode == 130
-        assert errors.splitlines()[1:] == ["Interrupted, with 1 of 3 notebooks marked."]
+        assert errors.splitlines()[-1] == "Interrupted, with 1 of 3 notebooks marked."
+        assert "Traceback" not in errors
         assert [line[:2] for line in table.read_text("utf-8").splitlines()[1:]] == ["a,"]

@@ -140,6 +140,7 @@ def test_scores_of_different_tests_are_not_compared(few):
 @pytest.mark.parametrize("mode", [[], ["--photos"]])
 def test_compare_leaves_out_a_model_that_saw_the_test(mode, split, tmp_path, monkeypatch, capsys):
     tested = replace(split, portraits=[p for p in split.portraits if p.is_test][:2])
+    monkeypatch.setattr(fhlib, "load_faces", fhlib.load_faces)  # The file gets the real one.
     monkeypatch.setattr("fhlib.faces.load_faces", lambda source: tested)
     (tmp_path / "mine.py").write_text(
         "import fhlib\nf = fhlib.fit('dct', fhlib.load_faces('orl'), size=None, samples=4)"
