@@ -21,12 +21,9 @@ RIGHT, UNSOLVED, ONE_WRONG, LOOPS = range(4)
 
 def hand_in(chapter: Path, kind: int, path: Path) -> None:
     notebook = course.read(chapter)
-    pairs = [
-        pair for pair in zip(notebook.cells, notebook.cells[1:]) if course.exercise_of(pair[0])
-    ]
-    for stub, solution in pairs if kind != UNSOLVED else []:
+    pairs = list(course.with_solutions(notebook))
+    for stub, code in pairs if kind != UNSOLVED else []:
         name = course.exercise_of(stub)
-        code = course.code_in(solution.source)
         if kind == ONE_WRONG and stub is pairs[-1][0]:
             code = f"def helper():\n    return -1.0\n\n\ndef {name}(*inputs):\n    return helper()"
         stub.source = f"{code}\n\n\ncheck({name})"

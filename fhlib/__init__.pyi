@@ -12,6 +12,7 @@ from .methods import fit as fit
 from .methods import fit_eigenfaces as fit_eigenfaces
 from .methods.drawing import draw_samples as draw_samples
 from .methods.stored import congress_scores as congress_scores
+from .methods.stored import cross_validation_scores as cross_validation_scores
 from .metrics import detail as detail
 from .metrics import gain as gain
 from .metrics import psnr as psnr

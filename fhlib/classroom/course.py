@@ -127,6 +127,13 @@ def exercises_in(notebook: NotebookNode) -> list[str]:
     return list(filter(None, map(exercise_of, notebook.cells)))
 
 
+def with_solutions(notebook: NotebookNode) -> Iterator[tuple[NotebookNode, str]]:
+    """Yield each exercise's cell, and the code of the first solution after it."""
+    for place, cell in enumerate(notebook.cells):
+        if exercise_of(cell):
+            yield cell, code_in(next(filter(gives_away, notebook.cells[place:])).source)
+
+
 def notebooks_in(folder: Path) -> list[Path]:
     """List the notebooks that lie directly in a folder."""
     return sorted(folder.glob("[!.]*.ipynb"))

@@ -13,7 +13,7 @@ from .files import MethodFile
 from .functions import PlainFunction, bound, name_of
 from .learning import SAMPLES, SEED, WIDE_JITTER
 from .model import Model
-from .recipes import RECIPES, Learner
+from .recipes import RECIPES, Learned
 from .training_faces import Faces, training_faces
 
 Method = Model | Callable[..., Any] | str
@@ -59,7 +59,7 @@ def fit(method: str, faces: Faces = None, **settings: Any) -> Model:
         if settings.get("scale", camera.scale) != camera.scale:
             raise ValueError(f"scale={settings['scale']} contradicts {camera}. Give only one.")
     recipe = RECIPES[method](**settings)
-    if not isinstance(recipe, Learner):
+    if not isinstance(recipe, Learned):
         model = recipe.fit(faces)
         seen = identify_weights_people(model.trained_on) if model.trained_on else frozenset()
         return replace(model, seen=seen)

@@ -84,7 +84,7 @@ class Interpolation(ForAnyCamera):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Learner(ForAnyCamera):
+class Learned(ForAnyCamera):
     """A method that learns from augmented training faces."""
 
     jitter: float = 4.0
@@ -101,7 +101,7 @@ class Learner(ForAnyCamera):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WithPatches(Learner):
+class WithPatches(Learned):
     """A method whose second step is the patch Markov network, followed by the filter."""
 
     examples: int = learning.SAMPLES
@@ -223,7 +223,7 @@ class Freeman(WithPatches):
 
 
 @recipe("baker-kanade")
-class BakerKanadeRecipe(Learner):
+class BakerKanadeRecipe(Learned):
     """Gradients copied by parent structure."""
 
     prior_weight: float = baker_kanade.PRIOR_WEIGHT
@@ -242,7 +242,7 @@ class BakerKanadeRecipe(Learner):
 
 
 @recipe("dct")
-class Dct(Learner):
+class Dct(Learned):
     """Zhang and Cham's method."""
 
     size: int | None = dct_inference.SIZE

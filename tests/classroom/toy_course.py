@@ -100,9 +100,8 @@ def add_after(notebook, key, cell):
 
 def solve(notebook):
     """Type each printed solution into the exercise above it."""
-    for stub, solution in zip(notebook.cells, notebook.cells[1:]):
-        if name := course.exercise_of(stub):
-            stub.source = f"{course.code_in(solution.source)}\n\n\ncheck({name})"
+    for stub, code in course.with_solutions(notebook):
+        stub.source = f"{code}\n\n\ncheck({course.exercise_of(stub)})"
     return notebook
 
 
